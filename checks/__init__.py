@@ -1,0 +1,1 @@
+"""Verdict rules, limit laws and the checks built from them."""

@@ -1,0 +1,1 @@
+"""The results of Germain & Roueff (2009), as claims."""

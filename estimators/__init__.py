@@ -1,0 +1,37 @@
+"""Losses, penalties and certified path solvers.
+
+One convention holds throughout: minimise mean(loss) + λ · Σ_j penalty(φ_j).
+"""
+
+from rootn.estimators.losses import (
+    Absolute,
+    Expectile,
+    Huber,
+    Logistic,
+    Loss,
+    Poisson,
+    Quantile,
+    Squared,
+    Tukey,
+)
+from rootn.estimators.penalties import L0, L1, MCP, SCAD, Bridge, ElasticNet, Penalty, Ridge
+
+__all__ = [
+    "L0",
+    "L1",
+    "MCP",
+    "SCAD",
+    "Absolute",
+    "Bridge",
+    "ElasticNet",
+    "Expectile",
+    "Huber",
+    "Logistic",
+    "Loss",
+    "Penalty",
+    "Poisson",
+    "Quantile",
+    "Ridge",
+    "Squared",
+    "Tukey",
+]

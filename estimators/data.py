@@ -1,0 +1,53 @@
+"""Batches of data sets, in the two forms that solvers take.
+
+The first axis of every array runs over replications. An array whose first axis has length 1
+is shared by all of them.
+"""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from rootn.arguments import Array
+
+
+@dataclass(frozen=True)
+class Moments:
+    """The contrast φ'Gφ − 2c'φ: all that squared loss needs of the data."""
+
+    gram: Array  # (R, p, p)
+    cross: Array  # (R, p)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The contrast Σ_i w_i ρ(y_i, x_i'φ) + tilt'φ.
+
+    A weight is the row's share of its sample, and may be 0. `tilt` stands for rows that were
+    summed because the loss is linear over them.
+    """
+
+    X: Array  # (R, m, p)
+    y: Array  # (R, m)
+    weights: Array  # (R, m)
+    tilt: Array | None = None  # (R, p)
+
+    def average(self, values: Array) -> Array:
+        """Σ_i w_i values_i x_i, of shape (R, p)."""
+        weighted = self.weights * values
+        if len(self.X) == 1:
+            return weighted @ self.X[0]  # type: ignore[no-any-return]
+        return (weighted[:, None, :] @ self.X)[:, 0]
+
+    def gram(self, values: Array | float = 1.0) -> Array:
+        """Σ_i w_i values_i x_i x_i', of shape (R, p, p)."""
+        return (np.swapaxes(self.X, 1, 2) * (self.weights * values)[:, None, :]) @ self.X
+
+    def moments(self) -> Moments:
+        """What squared loss needs of these rows."""
+        cross = self.average(self.y)
+        return Moments(self.gram(), cross if self.tilt is None else cross - self.tilt / 2)
+
+
+Data: TypeAlias = Rows | Moments

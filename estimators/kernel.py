@@ -1,0 +1,44 @@
+"""Compilation of numba kernels, with a cache that is neither stale nor raced."""
+
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from filelock import FileLock
+from platformdirs import user_cache_dir
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+@cache
+def _cache_folder(package: Path) -> Path:
+    # numba stamps a kernel with its own file alone, and misses a change in one that it calls.
+    digest = hashlib.sha256()
+    for source in sorted(package.glob("*.py")):
+        digest.update(source.read_bytes())
+    root = Path(numba.config.CACHE_DIR or user_cache_dir("rootn"))
+    folder = root / f"{package.name}-{digest.hexdigest()[:16]}"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def kernel(signature: Any, **options: Any) -> Callable[[F], F]:
+    """Compile a function now, for one signature. It may call kernels of its own folder.
+
+    The lock lets one process compile while the others wait to load its work.
+    """
+
+    def compiled(function: F) -> F:
+        folder = _cache_folder(Path(function.__code__.co_filename).parent)
+        users_choice, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            with FileLock(folder / f"{function.__module__}.{function.__name__}.lock"):
+                jit = numba.njit(signature, cache=True, nogil=True, error_model="numpy", **options)
+                return cast(F, jit(function))
+        finally:
+            numba.config.CACHE_DIR = users_choice
+
+    return compiled

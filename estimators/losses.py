@@ -1,0 +1,256 @@
+"""Losses ρ(y, η) of a response y and a linear predictor η."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from rootn.arguments import Array, Mask, number
+from rootn.errors import InvalidArgument
+
+
+class Kink(NamedTuple):
+    """A residual y − η at which the loss is not twice differentiable, and the jump of ρ' there."""
+
+    residual: float
+    jump: float
+
+
+class Loss(ABC):
+    """A loss, with its first two derivatives in η wherever they exist."""
+
+    convex: ClassVar[bool] = True
+    #: Whether ρ' is affine in y, so that rows with equal x can be pooled into their mean.
+    pools: ClassVar[bool] = False
+
+    @abstractmethod
+    def value(self, y: Array, eta: Array) -> Array: ...
+
+    @abstractmethod
+    def derivative(self, y: Array, eta: Array) -> Array: ...
+
+    @abstractmethod
+    def curvature(self, y: Array, eta: Array) -> Array: ...
+
+    @property
+    def kinks(self) -> tuple[Kink, ...]:
+        return ()
+
+    @property
+    def smooth(self) -> bool:
+        """Whether ρ' is continuous."""
+        return not any(kink.jump for kink in self.kinks)
+
+    def accepts(self, y: Array) -> Mask:
+        """Which responses are in the loss's domain."""
+        return np.ones(y.shape, dtype=np.bool_)
+
+    #: The domain of y, in words.
+    domain: ClassVar[str] = "real numbers"
+
+    def check_response(self, name: str, y: Array) -> None:
+        """Refuse a response outside the domain."""
+        if not (accepted := self.accepts(y)).all():
+            problem = f"has the value {y[~accepted][0]:g}, which {self} cannot take"
+            raise InvalidArgument(name, problem, f"Pass responses that are {self.domain}")
+
+
+@dataclass(frozen=True)
+class Squared(Loss):
+    """(y − η)², with no ½."""
+
+    pools = True
+
+    def value(self, y: Array, eta: Array) -> Array:
+        return (y - eta) ** 2
+
+    def derivative(self, y: Array, eta: Array) -> Array:
+        return 2 * (eta - y)
+
+    def curvature(self, y: Array, eta: Array) -> Array:
+        return np.full(np.broadcast(y, eta).shape, 2.0)
+
+
+class Likelihood(Loss):
+    """b(η) − yη: the negative log-likelihood of a canonical exponential family."""
+
+    pools = True
+
+    @abstractmethod
+    def mean(self, eta: Array) -> Array:
+        """b'(η)."""
+
+    def derivative(self, y: Array, eta: Array) -> Array:
+        return self.mean(eta) - y
+
+    @abstractmethod
+    def draw_sums(self, eta: Array, counts: Array, rng: np.random.Generator) -> Array:
+        """Sums of `counts` independent responses at each η."""
+
+
+@dataclass(frozen=True)
+class Logistic(Likelihood):
+    """log(1 + exp η) − yη, for y in {0, 1} or a share of ones."""
+
+    domain = "0 or 1, or shares between them"
+
+    def value(self, y: Array, eta: Array) -> Array:
+        return np.logaddexp(0, eta) - y * eta
+
+    def mean(self, eta: Array) -> Array:
+        return expit(eta)
+
+    def curvature(self, y: Array, eta: Array) -> Array:
+        return expit(eta) * expit(-eta) + 0 * y
+
+    def accepts(self, y: Array) -> Mask:
+        return (y >= 0) & (y <= 1)
+
+    def draw_sums(self, eta: Array, counts: Array, rng: np.random.Generator) -> Array:
+        return rng.binomial(counts.astype(np.int64), expit(eta)).astype(np.float64)
+
+
+@dataclass(frozen=True)
+class Poisson(Likelihood):
+    """exp η − yη, for y ≥ 0."""
+
+    domain = "0 or more"
+
+    def value(self, y: Array, eta: Array) -> Array:
+        return np.exp(eta) - y * eta
+
+    def mean(self, eta: Array) -> Array:
+        return np.exp(eta)
+
+    def curvature(self, y: Array, eta: Array) -> Array:
+        return np.exp(eta) + 0 * y
+
+    def accepts(self, y: Array) -> Mask:
+        return y >= 0
+
+    def draw_sums(self, eta: Array, counts: Array, rng: np.random.Generator) -> Array:
+        return rng.poisson(counts * np.exp(eta)).astype(np.float64)
+
+
+class TwoSlopes(Loss):
+    """A loss that is linear in the residual r = y − η on each side of 0."""
+
+    @property
+    @abstractmethod
+    def slopes(self) -> tuple[float, float]:
+        """The cost of a unit of negative residual, and of positive residual."""
+
+    def value(self, y: Array, eta: Array) -> Array:
+        below, above = self.slopes
+        return np.maximum(below * (eta - y), above * (y - eta))
+
+    def derivative(self, y: Array, eta: Array) -> Array:
+        below, above = self.slopes
+        return np.where(y < eta, below, -above)
+
+    def curvature(self, y: Array, eta: Array) -> Array:
+        return np.zeros(np.broadcast(y, eta).shape)
+
+    @property
+    def kinks(self) -> tuple[Kink, ...]:
+        return (Kink(0.0, sum(self.slopes)),)
+
+
+@dataclass(frozen=True)
+class Absolute(TwoSlopes):
+    """|y − η|."""
+
+    @property
+    def slopes(self) -> tuple[float, float]:
+        return 1.0, 1.0
+
+
+@dataclass(frozen=True)
+class Quantile(TwoSlopes):
+    """The check loss r(τ − 1{r < 0}) of the residual r = y − η."""
+
+    tau: float
+
+    def __post_init__(self) -> None:
+        number("tau", self.tau, 0, 1)
+
+    @property
+    def slopes(self) -> tuple[float, float]:
+        return 1 - self.tau, self.tau
+
+
+@dataclass(frozen=True)
+class Huber(Loss):
+    """r²/2 for |r| ≤ δ and δ|r| − δ²/2 beyond, where r = y − η."""
+
+    delta: float = 1.345
+
+    def __post_init__(self) -> None:
+        number("delta", self.delta)
+
+    def value(self, y: Array, eta: Array) -> Array:
+        clipped = self.derivative(y, eta)
+        return clipped * (eta - y - clipped / 2)
+
+    def derivative(self, y: Array, eta: Array) -> Array:
+        return np.clip(eta - y, -self.delta, self.delta)
+
+    def curvature(self, y: Array, eta: Array) -> Array:
+        return (np.abs(y - eta) <= self.delta).astype(np.float64)
+
+    @property
+    def kinks(self) -> tuple[Kink, ...]:
+        return Kink(-self.delta, 0.0), Kink(self.delta, 0.0)
+
+
+@dataclass(frozen=True)
+class Expectile(Loss):
+    """|τ − 1{r < 0}| r², where r = y − η."""
+
+    tau: float
+
+    def __post_init__(self) -> None:
+        number("tau", self.tau, 0, 1)
+
+    def value(self, y: Array, eta: Array) -> Array:
+        return self.curvature(y, eta) * (y - eta) ** 2 / 2
+
+    def derivative(self, y: Array, eta: Array) -> Array:
+        return self.curvature(y, eta) * (eta - y)
+
+    def curvature(self, y: Array, eta: Array) -> Array:
+        return 2 * np.where(y < eta, 1 - self.tau, self.tau)
+
+    @property
+    def kinks(self) -> tuple[Kink, ...]:
+        return (Kink(0.0, 0.0),)
+
+
+@dataclass(frozen=True)
+class Tukey(Loss):
+    """The biweight c²/6 · (1 − (1 − (r/c)²)³) for |r| ≤ c, and c²/6 beyond. It is not convex."""
+
+    c: float = 4.685
+    convex = False
+
+    def __post_init__(self) -> None:
+        number("c", self.c)
+
+    def _room(self, y: Array, eta: Array) -> Array:
+        return 1 - np.minimum(np.abs(y - eta) / self.c, 1) ** 2
+
+    def value(self, y: Array, eta: Array) -> Array:
+        return self.c**2 / 6 * (1 - self._room(y, eta) ** 3)
+
+    def derivative(self, y: Array, eta: Array) -> Array:
+        return (eta - y) * self._room(y, eta) ** 2
+
+    def curvature(self, y: Array, eta: Array) -> Array:
+        room = self._room(y, eta)
+        return room * (5 * room - 4)
+
+    @property
+    def kinks(self) -> tuple[Kink, ...]:
+        return Kink(-self.c, 0.0), Kink(self.c, 0.0)

@@ -1,0 +1,1 @@
+"""Evidence as terminal text, JSON and HTML."""

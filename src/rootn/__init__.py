@@ -1,0 +1,1 @@
+"""Test asymptotic claims as Hypothesis tests ordinary code."""

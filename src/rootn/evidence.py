@@ -1,0 +1,199 @@
+"""The records that checks return and reports are built from. They hold plain values only."""
+
+import html
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Literal
+
+from rootn.errors import VerdictError
+
+
+class Verdict(StrEnum):
+    """What a check found, on its stated ladder and tolerance."""
+
+    HOLDS = "holds"
+    FAILS = "fails"
+    UNDECIDED = "undecided"
+
+    @classmethod
+    def of_all(cls, verdicts: Sequence["Verdict"]) -> "Verdict":
+        """The verdict on a conjunction. An empty one shows nothing."""
+        if cls.FAILS in verdicts:
+            return cls.FAILS
+        return cls.HOLDS if set(verdicts) == {cls.HOLDS} else cls.UNDECIDED
+
+
+@dataclass(frozen=True)
+class Rung:
+    """A statistic at one sample size: a central value and a band. Any of them may be infinite."""
+
+    n: int
+    replications: int
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Series:
+    """One curve of a plot, with an optional band. Series that share a label share a style."""
+
+    label: str
+    x: tuple[float, ...]
+    y: tuple[float, ...]
+    low: tuple[float, ...] = ()
+    high: tuple[float, ...] = ()
+    role: Literal["observed", "claimed"] = "observed"
+
+
+@dataclass(frozen=True)
+class Plot:
+    """Curves on shared linear axes."""
+
+    title: str
+    x_label: str
+    y_label: str
+    series: tuple[Series, ...]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of text under a header."""
+
+    title: str
+    header: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    """A verdict and all that stands behind it.
+
+    `rungs` holds `statistic` along the ladder, and `band` says what their value and band are.
+    `wrong_holds` and `wrong_fails` bound the chance of each wrong verdict; they are None where
+    nothing is random. `detectable` is the smallest error that would have prevented `holds`.
+    A check of several statements has one of `parts` for each.
+    """
+
+    check: str
+    verdict: Verdict
+    reason: str
+    facts: dict[str, str] = field(default_factory=dict)
+    statistic: str = ""
+    band: str = ""
+    rungs: tuple[Rung, ...] = ()
+    tolerance: float | None = None
+    wrong_holds: float | None = None
+    wrong_fails: float | None = None
+    detectable: str = ""
+    notes: tuple[str, ...] = ()
+    tables: tuple[Table, ...] = ()
+    plots: tuple[Plot, ...] = ()
+    parts: tuple["Evidence", ...] = ()
+    seed: int | None = None
+
+    def require(self) -> None:
+        """Raise an AssertionError unless the verdict is `holds`."""
+        __tracebackhide__ = True
+        if self.verdict is not Verdict.HOLDS:
+            raise VerdictError(str(self))
+
+    def __bool__(self) -> bool:
+        """Whether it holds, so that `assert evidence` cannot pass on a failure."""
+        return self.verdict is Verdict.HOLDS
+
+    def __str__(self) -> str:
+        return "\n".join(self._lines())
+
+    def __repr__(self) -> str:
+        return f"<Evidence: {self.check} {self.verdict}: {self.reason}>"
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(str(self))}</pre>"
+
+    def _lines(self) -> Iterator[str]:
+        yield f"{self.verdict.upper()}  {self.check}"
+        entries = [("reason", self.reason), *self.facts.items()]
+        if self.rungs:
+            cells = {
+                "n": [f"{rung.n:.3g}" for rung in self.rungs],
+                self.statistic: [f"{rung.value:.3g}" for rung in self.rungs],
+                "replications": [str(rung.replications) for rung in self.rungs],
+            }
+            entries += [(name, "".join(f"{c:<10}" for c in row)) for name, row in cells.items()]
+        if self.tolerance is not None:
+            entries.append(("tolerance", f"{self.tolerance:.3g}"))
+        if self.wrong_holds is not None and self.wrong_fails is not None and not self.parts:
+            rates = f"wrong holds ≤ {self.wrong_holds:.2g}, wrong fails ≤ {self.wrong_fails:.2g}"
+            entries.append(("error rates", rates))
+        entries.append(("detects", self.detectable))
+        entries += [("note", note) for note in self.notes]
+        entries.append(("seed", "" if self.seed is None else str(self.seed)))
+        yield from _aligned([entry for entry in entries if entry[1]])
+        for table in self.tables:
+            yield f"  {table.title}"
+            yield from (f"  {line}" for line in _aligned([table.header, *table.rows]))
+        for part in self.parts:
+            yield from (f"  {line}" for line in part._lines())
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield "  " + "  ".join(map(str.ljust, row, widths)).rstrip()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    """One example of a claim. `replay` is the shell command that runs it again, if it was wrong."""
+
+    example: str
+    pinned: bool
+    evidence: Evidence
+    replay: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClaimResult:
+    """One claim over all its examples.
+
+    `statement` is its docstring: paragraphs of plain text, with TeX between dollar signs.
+    `about` names the statements that it tests. `problem` says why it did not pass, and is
+    empty if it did. `replay` is the shell command that runs it again.
+    """
+
+    id: str
+    statement: str
+    about: tuple[str, ...]
+    kind: Literal["result", "erratum", "counter-model"]
+    expect: Verdict
+    verdict: Verdict
+    problem: str
+    cases: tuple[Case, ...]
+    replay: str
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Statement:
+    """One statement of a source that claims refer to by `name`, and its standing."""
+
+    name: str
+    summary: str
+    standing: Literal["true", "false as printed", "misleading", "not testable"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """Everything that one report shows. `complete` is false if some claim did not finish."""
+
+    seed: int
+    profile: str
+    started: str
+    seconds: float
+    machine: str
+    versions: dict[str, str]
+    complete: bool
+    statements: tuple[Statement, ...]
+    claims: tuple[ClaimResult, ...]

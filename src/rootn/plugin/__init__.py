@@ -1,0 +1,1 @@
+"""The `claim` decorator and the pytest hooks behind it."""
