@@ -1,0 +1,31 @@
+"""What is asked of a solver, and what it returns."""
+
+from dataclasses import dataclass
+
+from rootn.arguments import Array, Mask
+from rootn.estimators.data import Data
+from rootn.estimators.losses import Loss
+from rootn.estimators.penalties import Penalty
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Minimise the data's contrast + Σ_j penalty(φ_j, λ) over the penalised j, at each λ.
+
+    `start` is a guess at the fits. It may change the time taken, never the minimum.
+    """
+
+    data: Data
+    loss: Loss
+    penalty: Penalty
+    lambdas: Array  # (R or 1, T), rising along the second axis; values may repeat
+    penalised: Mask  # (p,)
+    start: Array | None = None  # (R or 1, p), near the fit at the smallest λ
+
+
+@dataclass(frozen=True)
+class Fits:
+    """Minimisers, and which of them passed a certificate computed apart from the solver."""
+
+    coef: Array  # (R, T, p)
+    certified: Mask  # (R, T)
