@@ -14,6 +14,7 @@ from rootn.estimators.losses import (
     Squared,
     Tukey,
 )
+from rootn.estimators.path import Path, fit_path
 from rootn.estimators.penalties import L0, L1, MCP, SCAD, Bridge, ElasticNet, Penalty, Ridge
 
 __all__ = [
@@ -28,10 +29,12 @@ __all__ = [
     "Huber",
     "Logistic",
     "Loss",
+    "Path",
     "Penalty",
     "Poisson",
     "Quantile",
     "Ridge",
     "Squared",
     "Tukey",
+    "fit_path",
 ]

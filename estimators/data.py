@@ -18,6 +18,7 @@ class Moments:
 
     gram: Array  # (R, p, p)
     cross: Array  # (R, p)
+    square: Array | None = None  # (R,): the mean of y², which sets the scale of rounding in c
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,8 @@ class Rows:
     def moments(self) -> Moments:
         """What squared loss needs of these rows."""
         cross = self.average(self.y)
-        return Moments(self.gram(), cross if self.tilt is None else cross - self.tilt / 2)
+        square = np.vecdot(self.weights * self.y, self.y)
+        return Moments(self.gram(), cross if self.tilt is None else cross - self.tilt / 2, square)
 
 
 Data: TypeAlias = Rows | Moments

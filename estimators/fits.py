@@ -29,3 +29,4 @@ class Fits:
 
     coef: Array  # (R, T, p)
     certified: Mask  # (R, T)
+    residual: Array | None = None  # (R, T): the certificate's figure, where it has one

@@ -7,10 +7,28 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from filelock import FileLock
 from platformdirs import user_cache_dir
 
+from rootn.arguments import Array
+
 F = TypeVar("F", bound=Callable[..., Any])
+
+
+def reads(dimensions: int, dtype: Any = numba.float64) -> Any:
+    """The type of a C-ordered array that a kernel only reads. It accepts writable ones too."""
+    return numba.types.Array(dtype, dimensions, "C", readonly=True)
+
+
+def writes(dimensions: int, dtype: Any = numba.float64) -> Any:
+    """The type of a C-ordered array that a kernel may change."""
+    return numba.types.Array(dtype, dimensions, "C")
+
+
+def packed(array: Array) -> Array:
+    """`array` as C-ordered floats, copied only if it has to be."""
+    return np.ascontiguousarray(array, dtype=np.float64)
 
 
 @cache
@@ -42,3 +60,12 @@ def kernel(signature: Any, **options: Any) -> Callable[[F], F]:
             numba.config.CACHE_DIR = users_choice
 
     return compiled
+
+
+def inner(signature: Any, **options: Any) -> Callable[[F], F]:
+    """A kernel that allocates nothing and that only other kernels call.
+
+    It goes without reference counts, which would cost more than its work, and without a
+    Python wrapper, which would take longer to compile than its body.
+    """
+    return kernel(signature, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)

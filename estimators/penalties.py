@@ -6,6 +6,7 @@ to solve, and its limit J∞.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,14 @@ class LimitPenalty:
     drift: Array
     null: "Penalty"
     weight: float
+
+
+class Terms(NamedTuple):
+    """The convex penalty λ(absolute·|φ| + power·|φ|^exponent), with an exponent above 1."""
+
+    absolute: float
+    power: float
+    exponent: float = 2.0
 
 
 class Penalty(ABC):
@@ -49,6 +58,11 @@ class Penalty(ABC):
         """value(β + step, λ) − value(β, λ), without cancellation where the penalty allows."""
         return self.value(beta + step, lam) - self.value(beta, lam)
 
+    @property
+    def terms(self) -> Terms:
+        """A convex penalty in the form that the compiled solvers take."""
+        raise Unsupported(f"{self} is not of the form a|φ| + b|φ|^γ with γ > 1.")
+
 
 class Power(Penalty):
     """λ|φ|^γ, which the theorems see at λ = t · n^(min(1, γ)/2 − 1)."""
@@ -58,6 +72,12 @@ class Power(Penalty):
     @property
     def convex(self) -> bool:
         return self.gamma >= 1
+
+    @property
+    def terms(self) -> Terms:
+        if self.gamma > 1:
+            return Terms(0.0, 1.0, float(self.gamma))
+        return Terms(1.0, 0.0) if self.gamma == 1 else super().terms
 
     def value(self, phi: Array, lam: Array | float) -> Array:
         return lam * np.where(phi == 0, 0.0, np.abs(phi) ** self.gamma)
@@ -125,6 +145,10 @@ class ElasticNet(Penalty):
     @property
     def convex(self) -> bool:
         return True
+
+    @property
+    def terms(self) -> Terms:
+        return Terms(float(self.l1_ratio), 1.0 - self.l1_ratio)
 
     def value(self, phi: Array, lam: Array | float) -> Array:
         return lam * (self.l1_ratio * np.abs(phi) + (1 - self.l1_ratio) * phi**2)

@@ -1,0 +1,1 @@
+"""Compiled solvers for smooth convex losses with convex penalties."""

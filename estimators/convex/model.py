@@ -1,0 +1,199 @@
+"""The minimiser of a convex quadratic plus a convex penalty, at one λ or along a path.
+
+For squared loss this is the whole problem. For other losses it is one step of Newton's method.
+"""
+
+import math
+
+import numpy as np
+from numba import boolean, float64, int64, void
+
+from rootn.arguments import Array, Mask
+from rootn.estimators.convex.active_set import SCRATCH_ROWS, descend, steepest
+from rootn.estimators.convex.face import FACE, ROUNDING, Indices, prune, span
+from rootn.estimators.kernel import inner, kernel, reads, writes
+
+#: Rows of the scratch array that `minimise` needs.
+MODEL_ROWS = SCRATCH_ROWS + 3
+_TINY = float(np.finfo(np.float64).tiny)
+
+
+@inner(float64(float64, float64, float64))
+def power_slope(x: float, weight: float, exponent: float) -> float:
+    """The derivative of weight·|x|^exponent."""
+    if weight == 0 or exponent == 2:
+        return 2 * weight * x
+    return math.copysign(weight * exponent * math.pow(abs(x), exponent - 1), x)
+
+
+@inner(float64(float64, float64, float64, float64))
+def _shrink(pull: float, curvature: float, weight: float, exponent: float) -> float:
+    """The x at which curvature·x + the slope of weight·|x|^exponent equals `pull`."""
+    # In log |x| the left side is convex and rising, so Newton's method converges from above.
+    target = abs(pull)
+    x = math.pow(target / (weight * exponent), 1 / (exponent - 1))
+    if curvature * x > target:
+        x = target / curvature
+    for _ in range(100):
+        if x < _TINY:
+            return 0.0
+        slope = power_slope(x, weight, exponent)
+        excess = curvature * x + slope - target
+        if not excess > ROUNDING * target / 4:
+            break
+        x *= math.exp(-excess / (curvature * x + (exponent - 1) * slope))
+    return math.copysign(x, pull)
+
+
+@inner(void(reads(2), writes(1), writes(1), reads(1), float64))
+def _sweep(hessian: Array, gradient: Array, x: Array, weight: Array, exponent: float) -> None:
+    """Minimise in each coordinate in turn: near 0, |x|^γ is nothing like a quadratic."""
+    for j in range(len(x)):
+        if weight[j] > 0:
+            best = _shrink(hessian[j, j] * x[j] - gradient[j], hessian[j, j], weight[j], exponent)
+            for i in range(len(x)):
+                gradient[i] += hessian[j, i] * (best - x[j])
+            x[j] = best
+
+
+@inner(void(reads(2), reads(1), reads(1), writes(1), reads(1), float64))
+def _search(
+    hessian: Array, gradient: Array, old: Array, x: Array, weight: Array, exponent: float
+) -> None:
+    """Bring x back towards `old` if it has overshot the minimum on the line between them."""
+    p = len(x)
+    linear = quadratic = first = 0.0
+    for j in range(p):
+        linear += gradient[j] * (x[j] - old[j])
+        first += power_slope(old[j], weight[j], exponent) * (x[j] - old[j])
+        for i in range(p):
+            quadratic += (x[j] - old[j]) * hessian[j, i] * (x[i] - old[i])
+    low, high, length = 0.0, 1.0, 1.0
+    for _ in range(50):
+        slope = linear + length * quadratic
+        for j in range(p):
+            move = x[j] - old[j]
+            slope += power_slope(old[j] + length * move, weight[j], exponent) * move
+        if abs(slope) <= 0.1 * abs(linear + first) or (slope <= 0 and length == 1):
+            break
+        low, high = (length, high) if slope < 0 else (low, length)
+        length = (low + high) / 2
+    for j in range(p):
+        x[j] = old[j] + length * (x[j] - old[j])
+
+
+@inner(
+    int64(
+        *(reads(2), reads(1), reads(1), writes(1), reads(1), reads(1), float64, float64),
+        *(*FACE, writes(2), writes(2)),
+    )
+)
+def minimise(
+    hessian: Array,
+    slope: Array,
+    centre: Array,
+    x: Array,
+    kink: Array,
+    weight: Array,
+    exponent: float,
+    scale: float,
+    factor: Array,
+    order: Indices,
+    count: int,
+    stiffened: Array,
+    scratch: Array,
+) -> int:
+    """Minimise a quadratic + Σ kink_j |x_j| + weight_j |x_j|^exponent, starting from x.
+
+    The quadratic has gradient `slope` at `centre`. Returns the count of a face of `hessian`
+    that the next call may reuse, or −1, which as an argument too means that there is none.
+    """
+    p = len(x)
+    gradient, total, old = scratch[-1], scratch[-2], scratch[-3]
+    curved = False
+    for j in range(p):
+        curved |= weight[j] > 0
+    bridge = curved and exponent != 2
+    for attempt in range(200 if bridge else 4):
+        size = scale
+        for j in range(p):
+            gradient[j] = slope[j]
+        for j in range(p):
+            size += math.sqrt(hessian[j, j]) * abs(x[j])
+            move = x[j] - centre[j]
+            for i in range(p):
+                gradient[i] += hessian[j, i] * move
+        if bridge:
+            _sweep(hessian, gradient, x, weight, exponent)
+        done = attempt > 0
+        for j in range(p):
+            old[j] = x[j]
+            total[j] = gradient[j] + power_slope(x[j], weight[j], exponent)
+            if bridge and abs(x[j]) < _TINY:  # The minimiser may lie below the smallest float.
+                floor = power_slope(_TINY, weight[j], exponent)
+                total[j] = steepest(gradient[j], 0.0, floor, floor)
+            pull = steepest(total[j], x[j], kink[j], kink[j])
+            done &= abs(pull) <= 2 * ROUNDING * size * math.sqrt(hessian[j, j])
+        if done:
+            break
+        if not curved:
+            if count < 0:
+                count = span(hessian, factor, order, x)
+            count = prune(hessian, factor, order, count, x, kink, kink)
+            count = descend(hessian, total, x, kink, kink, scale, factor, order, count, scratch)
+            continue
+        for j in range(p):
+            for i in range(p):
+                stiffened[j, i] = hessian[j, i]
+            near = max(abs(x[j]), _TINY) if bridge else 1.0
+            stiffness = (exponent - 1) * power_slope(near, weight[j], exponent) / near
+            stiffened[j, j] += min(stiffness, 1e300)
+        count = span(stiffened, factor, order, x)
+        descend(stiffened, total, x, kink, kink, scale, factor, order, count, scratch)
+        if bridge:
+            _search(hessian, gradient, old, x, weight, exponent)
+    return -1 if curved else count
+
+
+@inner(float64(reads(2), reads(1)))
+def data_scale(hessian: Array, slope: Array) -> float:
+    """The largest slope, in units where the Hessian's diagonal is 1."""
+    scale = 0.0
+    for j in range(len(slope)):
+        if hessian[j, j] > 0:
+            scale = max(scale, abs(slope[j]) / math.sqrt(hessian[j, j]))
+    return scale
+
+
+@kernel(void(reads(3), reads(2), reads(2), reads(1, boolean), float64, float64, float64, writes(3)))
+def least_squares_paths(
+    grams: Array,
+    crosses: Array,
+    lambdas: Array,
+    penalised: Mask,
+    absolute: float,
+    power: float,
+    exponent: float,
+    coef: Array,
+) -> None:
+    """Fill `coef` with the minimisers of φ'Gφ − 2c'φ + penalty, from the largest λ down."""
+    replications, points, p = coef.shape
+    factor, stiffened = np.empty((p, p)), np.empty((p, p))
+    scratch, vectors = np.empty((MODEL_ROWS, p)), np.empty((5, p))
+    order = np.empty(p, np.int64)
+    slope, origin, x, kink, weight = vectors[0], vectors[1], vectors[2], vectors[3], vectors[4]
+    for r in range(replications):
+        gram, count = grams[r % len(grams)], 0
+        for j in range(p):
+            slope[j], origin[j], x[j] = -crosses[r % len(crosses), j], 0.0, 0.0
+        scale = data_scale(gram, slope)
+        for t in range(points - 1, -1, -1):
+            for j in range(p):
+                half = lambdas[r % len(lambdas), t] / 2 if penalised[j] else 0.0
+                kink[j], weight[j] = half * absolute, half * power
+            count = minimise(
+                gram, slope, origin, x, kink, weight, exponent, scale,
+                factor, order, count, stiffened, scratch,
+            )  # fmt: skip
+            for j in range(p):
+                coef[r, t, j] = x[j]
