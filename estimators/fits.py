@@ -21,6 +21,8 @@ class Problem:
     lambdas: Array  # (R or 1, T), rising along the second axis; values may repeat
     penalised: Mask  # (p,)
     start: Array | None = None  # (R or 1, p), near the fit at the smallest λ
+    #: (p,). With a TwoSlopes loss and a non-convex penalty, minimise over |φ − start| ≤ radius.
+    radius: Array | None = None
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Compiled global searches over a quadratic. Importing a module here compiles it."""

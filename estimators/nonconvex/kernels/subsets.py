@@ -1,0 +1,119 @@
+"""Best subsets of φ'Gφ − 2c'φ, by a depth-first enumeration of Schur complements.
+
+A node costs the square of the number of columns still to be decided, which averages to a
+handful of operations a subset.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rootn.arguments import Array, Mask
+from rootn.estimators.kernel import inner, kernel
+
+#: A column is redundant once the chosen ones leave less than this share of its square.
+REDUNDANT = 1e-12
+
+
+@inner("f8(f8[:,::1], f8[::1], i8[::1], i8, i8, f8[:,::1], f8[::1])")
+def _fit(
+    gram: Array,
+    cross: Array,
+    order: NDArray[np.int64],
+    free: int,
+    chosen: int,
+    work: Array,
+    coef: Array,
+) -> float:
+    """Fit the first `free` columns in `order`, and those after them whose bit in `chosen` is set.
+
+    Returns the fall in the contrast that the latter bring.
+    """
+    p = len(order)
+    for i in range(p):
+        work[i, p] = cross[order[i]]
+        for j in range(i, p):
+            work[i, j] = gram[order[i], order[j]]
+    gain = 0.0
+    for k in range(p):
+        coef[order[k]] = 0.0
+        wanted = k < free or chosen >> (k - free) & 1
+        if not wanted or work[k, k] <= REDUNDANT * gram[order[k], order[k]]:
+            continue
+        coef[order[k]] = 1 / work[k, k]
+        gain += work[k, p] ** 2 / work[k, k] if k >= free else 0.0
+        for i in range(k + 1, p):
+            factor = work[k, i] / work[k, k]
+            for j in range(i, p + 1):
+                work[i, j] -= factor * work[k, j]
+    for k in range(p - 1, -1, -1):
+        rest = work[k, p]
+        for j in range(k + 1, p):
+            rest -= work[k, j] * coef[order[j]]
+        coef[order[k]] = rest * coef[order[k]] + 0.0
+    return gain
+
+
+@kernel("void(f8[:,:,::1], f8[:,::1], f8[:,::1], b1[::1], f8[:,:,::1])")
+def best_subsets(gram: Array, cross: Array, lambdas: Array, penalised: Mask, coef: Array) -> None:
+    """Fill `coef` with the minimisers of φ'Gφ − 2c'φ + λ · #{penalised φ_j ≠ 0}."""
+    p = cross.shape[1]
+    free = 0
+    for j in range(p):
+        free += not penalised[j]
+    tables = np.empty((p - free + 1, p, p + 1))  # by the number of columns chosen
+    losses, least = np.empty(p + 1), np.empty(p + 1)
+    following, best = np.empty(p + 1, np.int64), np.empty(p + 1, np.int64)
+    order, strength = np.empty(p, np.int64), np.empty(p)
+    for r in range(len(coef)):
+        G, c = gram[r % len(gram)], cross[r % len(cross)]
+        front, back = 0, free
+        for j in range(p):
+            order[back if penalised[j] else front] = j
+            front, back = front + (not penalised[j]), back + penalised[j]
+            least[j + 1] = np.inf
+        losses[0] = _fit(G, c, order, free, -1, tables[0], strength)
+        # Strong columns go first, and losses count from the full fit. Close rivals then share
+        # the rounding of their large terms, which drops out of the comparison.
+        for k in range(free, p):
+            j = order[k]
+            strength[j] *= strength[j] * G[j, j]
+            while k > free and strength[order[k - 1]] < strength[j]:
+                order[k] = order[k - 1]
+                k -= 1
+            order[k] = j
+        _fit(G, c, order, free, 0, tables[0], strength)
+        least[0], best[0], following[0] = losses[0], 0, free
+        size = chosen = 0
+        while size >= 0:
+            k = following[size]
+            if k == p:
+                size -= 1
+                if size >= 0:
+                    chosen ^= 1 << (following[size] - 1 - free)
+                continue
+            following[size] = k + 1
+            pivot = tables[size, k, k]
+            if pivot <= REDUNDANT * G[order[k], order[k]]:
+                continue
+            loss = losses[size] - tables[size, k, p] ** 2 / pivot
+            if loss < least[size + 1]:
+                least[size + 1], best[size + 1] = loss, chosen | 1 << (k - free)
+            if k + 1 < p:
+                for i in range(k + 1, p):
+                    factor = tables[size, k, i] / pivot
+                    for j in range(i, p + 1):
+                        tables[size + 1, i, j] = tables[size, i, j] - factor * tables[size, k, j]
+                size += 1
+                chosen |= 1 << (k - free)
+                losses[size], following[size] = loss, k + 1
+        previous = -1
+        for t in range(coef.shape[1]):
+            lam, size = lambdas[r % len(lambdas), t], 0
+            for k in range(1, p - free + 1):
+                if least[size] - least[k] > lam * (k - size):
+                    size = k
+            if size != previous:
+                _fit(G, c, order, free, best[size], tables[0], strength)
+                previous = size
+            for j in range(p):
+                coef[r, t, j] = strength[j]

@@ -1,0 +1,56 @@
+"""Penalties as a concave shape in |φ| plus a smooth convex rest."""
+
+import numpy as np
+
+from rootn.arguments import Array, Mask
+from rootn.errors import Unsupported
+from rootn.estimators.penalties import MCP, SCAD, Multiple, Penalty, Power
+
+
+def shape(penalty: Penalty, lam: Array) -> Array:
+    """The concave part as (a, γ, k₁, k₂), on a new last axis.
+
+    It is a·x^γ if k₂ is infinite. Otherwise its slope is a up to k₁ and falls linearly to 0 at k₂.
+    """
+    parts: tuple[Array | float, ...]
+    match penalty:
+        case Power() if not penalty.convex:
+            parts = lam, penalty.gamma, 0.0, np.inf
+        case SCAD():
+            parts = lam, 1.0, lam, np.where(lam > 0, penalty.a * lam, np.inf)
+        case MCP():
+            parts = lam, 1.0, 0.0, np.where(lam > 0, penalty.gamma * lam, np.inf)
+        case Multiple():
+            weight, *rest = shape(penalty.shape, np.asarray(penalty.at))
+            parts = lam * weight, *rest
+        case _ if penalty.convex:
+            parts = lam * penalty.terms.absolute, 1.0, 0.0, np.inf
+        case _:
+            raise Unsupported("the penalty is none of L0, Bridge, SCAD and MCP")
+    return np.stack(np.broadcast_arrays(*parts), axis=-1)
+
+
+def convex_rest(penalty: Penalty, lam: Array, size: Array) -> tuple[Array, Array, Array]:
+    """The smooth convex part and its first two derivatives, at |φ| = size."""
+    if not (penalty.convex and penalty.terms.power):
+        return (np.zeros(size.shape),) * 3
+    _, weight, gamma = penalty.terms
+    slope = lam * weight * gamma * size ** (gamma - 1)
+    bend = np.nan_to_num(lam * weight * gamma * (gamma - 1) * size ** (gamma - 2), posinf=0.0)
+    return slope * size / gamma, slope, bend
+
+
+def slope(penalty: Penalty, lam: Array, size: Array) -> Array:
+    """The whole penalty's right derivative at |φ| = size. It may be infinite at 0."""
+    a, _, first, last = np.moveaxis(shape(penalty, lam), -1, 0)
+    if isinstance(penalty, Power) and not penalty.convex:
+        power = a * penalty.gamma * size ** (penalty.gamma - 1)
+        return np.where(size > 0, power, np.where(a > 0, np.inf, 0.0))
+    folded: Array = a * np.clip(1 - (size - first) / (last - first), 0, 1)
+    return folded + convex_rest(penalty, lam, size)[1]
+
+
+def total(penalty: Penalty, lam: Array, coef: Array, penalised: Mask) -> Array:
+    """The penalty summed over the last axis of `coef`, which `lam` lacks."""
+    paid: Array = penalty.value(coef[..., penalised], lam[..., None]).sum(axis=-1)
+    return paid
