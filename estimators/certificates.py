@@ -4,42 +4,127 @@ A fit's residual is the distance from 0 to the objective's subdifferential, in t
 coordinate, as a share of the size of the terms that the gradient sums. It has no units.
 """
 
+import math
+
 import numpy as np
 
 from rootn.arguments import Array, Mask
-from rootn.estimators.data import Moments
+from rootn.estimators.data import Moments, Rows
+from rootn.estimators.existence import escapes
 from rootn.estimators.fits import Fits, Problem
 from rootn.estimators.kernel import packed
+from rootn.estimators.losses import Loss
 from rootn.estimators.optimality import conditions
 
 #: The largest residual of a certified fit: some hundreds of rounding errors.
 TOLERANCE = 1e-13
+#: Coefficients may outweigh the data by this much. Past it they earn no more allowance for
+#: rounding, or any point far enough along a flat direction would pass.
+_CANCELLATION = 1e8
+#: Values of η held at a time: few enough to stay in the cache.
+_CHUNK = 12_000
 
 
 def certify(problem: Problem, coef: Array) -> Fits:
-    """Judge any fits, of shape (R, T, p), as minimisers of a smooth convex problem."""
+    """Judge any fits, of shape (R, T, p), as minimisers of a smooth convex problem.
+
+    The residual is infinite where there is no minimiser, or the gradient overflows.
+    """
     coef = packed(coef)
-    assert isinstance(problem.data, Moments)
-    gradient, size = _quadratic_gradients(problem.data, coef)
-    residual = np.empty(coef.shape[:2])
-    lambdas, penalised = packed(problem.lambdas), np.ascontiguousarray(problem.penalised)
-    conditions.stationarity(
-        gradient, size, coef, lambdas, penalised, *problem.penalty.terms, residual
-    )
+    if isinstance(problem.data, Moments):
+        residual = _residual(problem, coef, *_quadratic(problem.data, coef, _CANCELLATION))
+    else:
+        with np.errstate(all="ignore"):
+            residual = _row_residual(problem, problem.data, coef)
     return Fits(coef, residual <= TOLERANCE, residual)
 
 
 def certify_knots(moments: Moments, at: Array, coef: Array, penalised: Mask, drift: Array) -> Mask:
     """Which piecewise linear paths solve the lasso with a drift, at and between their knots."""
-    gradient, size = _quadratic_gradients(moments, coef)
+    # A drift comes with no flat direction, and can carry the path any distance.
+    gradient, size = _quadratic(moments, coef, math.inf if drift.any() else _CANCELLATION)
     residual = np.empty(len(coef))
     conditions.along_segments(gradient, size, coef, at, penalised, drift, residual)
     return residual <= TOLERANCE
 
 
-def _quadratic_gradients(moments: Moments, coef: Array) -> tuple[Array, Array]:
+def gradient_sizes(rows: Rows, loss: Loss) -> Array:
+    """The size of the terms in each coordinate of the gradient at 0, of shape (R or 1, p)."""
+    return Rows(np.abs(rows.X), rows.y, rows.weights).average(_terms(rows.y, loss))
+
+
+def _terms(y: Array, loss: Loss) -> Array:
+    zero = np.zeros(y.shape)
+    slope = loss.derivative(y, zero)
+    # ρ' may itself be a difference that cancels, such as a mean minus y.
+    inside = np.abs(slope - loss.derivative(zero, zero))
+    return np.abs(slope) + np.where(np.isfinite(inside), inside, 0)
+
+
+def _residual(problem: Problem, coef: Array, gradient: Array, size: Array) -> Array:
+    residual = np.empty(coef.shape[:2])
+    lambdas, penalised = packed(problem.lambdas), np.ascontiguousarray(problem.penalised)
+    terms = problem.penalty.terms
+    conditions.stationarity(gradient, size, coef, lambdas, penalised, *terms, residual)
+    return residual
+
+
+def _quadratic(moments: Moments, coef: Array, cap: float) -> tuple[Array, Array]:
     gradient, size = np.empty(coef.shape), np.empty(coef.shape)
     square = np.zeros(1) if moments.square is None else packed(moments.square)
     gram, cross = packed(moments.gram), packed(moments.cross)
-    conditions.quadratic_gradients(gram, cross, square, coef, gradient, size)
+    conditions.quadratic_gradients(gram, cross, square, coef, cap, gradient, size)
     return gradient, size
+
+
+def _row_residual(problem: Problem, rows: Rows, coef: Array) -> Array:
+    loss = problem.loss
+    gradient, size = _row_gradients(rows, loss, coef), np.empty(coef.shape)
+    size[:] = gradient_sizes(rows, loss)[:, None]
+    residual = _residual(problem, coef, gradient, size)
+    if residual.max() > TOLERANCE:
+        # Rounding in η counts too, but takes a pass of its own that few fits need.
+        for r in np.flatnonzero((residual > TOLERANCE).any(1)):
+            for t in np.flatnonzero(residual[r] > TOLERANCE):
+                one = rows.select(slice(r, r + 1))
+                size[r, t] += _fitted_sizes(one, loss, coef[r, t], size[r, t])
+        residual = _residual(problem, coef, gradient, size)
+
+    # Existence turns on which columns are free: all of them at λ = 0, the unpenalised elsewhere.
+    unweighted, unpenalised = problem.lambdas == 0, ~problem.penalised
+    for free, where in ((np.ones_like(unpenalised), unweighted), (unpenalised, ~unweighted)):
+        if free.any() and where.any():
+            witness = np.where(where, residual, np.inf).argmin(1)
+            best = coef[np.arange(len(coef)), witness]
+            gone = escapes(rows, loss, free, best, _terms(rows.y, loss))
+            residual[gone[:, None] & where] = np.inf
+    return residual
+
+
+def _row_gradients(rows: Rows, loss: Loss, coef: Array) -> Array:
+    replications, points, _ = coef.shape
+    m = rows.X.shape[1]
+    gradient = np.zeros(coef.shape)
+    span = min(m, max(_CHUNK // points, 64))
+    batch = max(_CHUNK // (points * span), 1)
+    absent = not rows.weights.all()
+    for first in range(0, replications, batch):
+        some = slice(first, first + batch)
+        part = rows.select(some)
+        for low in range(0, m, span):
+            run = slice(low, low + span)
+            X, weights = part.X[:, run], part.weights[:, None, run]
+            pull = loss.derivative(part.y[:, None, run], coef[some] @ X.mT) * weights
+            gradient[some] += (np.where(weights > 0, pull, 0) if absent else pull) @ X
+    return gradient if rows.tilt is None else gradient + rows.tilt[:, None]
+
+
+def _fitted_sizes(rows: Rows, loss: Loss, coef: Array, sizes: Array) -> Array:
+    """What rounding in one fit's η can do to its gradient, through the curvature there."""
+    present = rows.weights[0] > 0
+    X, y, weights = rows.X[0, present], rows.y[0, present], rows.weights[0, present]
+    curvature = weights * loss.curvature(y, X @ coef)
+    norm = np.sqrt(curvature @ X**2)
+    response = np.max(sizes / norm, where=norm > 0, initial=np.sqrt(curvature @ y**2))
+    allowance: Array = norm * min(norm @ np.abs(coef), _CANCELLATION * response)
+    return allowance

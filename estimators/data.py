@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rootn.arguments import Array
 
@@ -34,6 +35,15 @@ class Rows:
     weights: Array  # (R, m)
     tilt: Array | None = None  # (R, p)
 
+    def select(self, replications: slice | NDArray[np.intp]) -> "Rows":
+        """Some of the replications. Shared arrays stay shared."""
+
+        def part(array: Array) -> Array:
+            return array if len(array) == 1 else array[replications]
+
+        tilt = None if self.tilt is None else part(self.tilt)
+        return Rows(part(self.X), part(self.y), part(self.weights), tilt)
+
     def average(self, values: Array) -> Array:
         """Σ_i w_i values_i x_i, of shape (R, p)."""
         weighted = self.weights * values
@@ -43,7 +53,10 @@ class Rows:
 
     def gram(self, values: Array | float = 1.0) -> Array:
         """Σ_i w_i values_i x_i x_i', of shape (R, p, p)."""
-        return (np.swapaxes(self.X, 1, 2) * (self.weights * values)[:, None, :]) @ self.X
+        weighted = self.weights * values
+        if (weighted == weighted[:, :1]).all():  # Spares a copy of X and half the products.
+            return self.X.mT @ self.X * weighted[:, :1, None]
+        return (self.X.mT * weighted[:, None, :]) @ self.X
 
     def moments(self) -> Moments:
         """What squared loss needs of these rows."""

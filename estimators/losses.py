@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, gammaln
 
 from rootn.arguments import Array, Mask, number
 from rootn.errors import InvalidArgument
@@ -86,6 +86,10 @@ class Likelihood(Loss):
         return self.mean(eta) - y
 
     @abstractmethod
+    def mass(self, y: Array, eta: Array) -> Array:
+        """The probability of each whole number y."""
+
+    @abstractmethod
     def draw_sums(self, eta: Array, counts: Array, rng: np.random.Generator) -> Array:
         """Sums of `counts` independent responses at each η."""
 
@@ -100,13 +104,18 @@ class Logistic(Likelihood):
         return np.logaddexp(0, eta) - y * eta
 
     def mean(self, eta: Array) -> Array:
-        return expit(eta)
+        # Several times faster than expit, and certificates spend their time here.
+        with np.errstate(over="ignore"):
+            return 1 / (1 + np.exp(-eta))
 
     def curvature(self, y: Array, eta: Array) -> Array:
         return expit(eta) * expit(-eta) + 0 * y
 
     def accepts(self, y: Array) -> Mask:
         return (y >= 0) & (y <= 1)
+
+    def mass(self, y: Array, eta: Array) -> Array:
+        return np.where(y <= 1, expit((2 * y - 1) * eta), 0.0)
 
     def draw_sums(self, eta: Array, counts: Array, rng: np.random.Generator) -> Array:
         return rng.binomial(counts.astype(np.int64), expit(eta)).astype(np.float64)
@@ -129,6 +138,9 @@ class Poisson(Likelihood):
 
     def accepts(self, y: Array) -> Mask:
         return y >= 0
+
+    def mass(self, y: Array, eta: Array) -> Array:
+        return np.exp(-self.value(y, eta) - gammaln(y + 1))
 
     def draw_sums(self, eta: Array, counts: Array, rng: np.random.Generator) -> Array:
         return rng.poisson(counts * np.exp(eta)).astype(np.float64)

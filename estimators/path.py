@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rootn.arguments import Array, finite_array, instance, non_negative
+from rootn.arguments import Array, finite_array, instance, non_negative, shown
 from rootn.errors import InvalidArgument, NotCertified
 from rootn.estimators.data import Rows
-from rootn.estimators.fits import Problem
-from rootn.estimators.losses import Loss
+from rootn.estimators.existence import separable
+from rootn.estimators.fits import Fits, Problem
+from rootn.estimators.losses import Loss, Squared
 from rootn.estimators.penalties import L1, Penalty
 from rootn.estimators.solve import solve
 
@@ -47,18 +48,64 @@ def fit_path(
     response = finite_array("y", y, (n,))
     loss.check_response("y", response)
     grid = non_negative("lambdas", finite_array("lambdas", lambdas, (None,)))
-    weights = np.ones(n) if sample_weight is None else finite_array("w", sample_weight, (n,))
-    if not weights.any():
-        raise InvalidArgument("sample_weight", "is 0 everywhere", "Give some row a weight")
+    weights = _shares(sample_weight, n)
+    if not isinstance(intercept, bool | np.bool_):
+        raise InvalidArgument("intercept", f"is {shown(intercept)}", "Pass True or False")
+
+    origin, level = np.zeros(p), 0.0
     if intercept:
-        columns = np.column_stack([columns, np.ones(n)])
+        # A column far from 0 is nearly the intercept's. Measuring from a row of the data cures
+        # that, and unlike a mean it keeps ties and constant columns exact.
+        anchor = weights.argmax()
+        origin, level = columns[anchor], response[anchor] if type(loss) is Squared else 0.0
+        columns, response = np.column_stack([columns - origin, np.ones(n)]), response - level
     penalised = np.arange(columns.shape[1]) < (0 if penalty is None else p)
-    order = grid.argsort()
-    rows = Rows(columns[None], response[None], weights[None] / weights.sum())
-    fits = solve(Problem(rows, loss, penalty or L1(), grid[order][None], penalised))
+    weighed = np.zeros(len(grid)) if penalty is None else grid
+    order = weighed.argsort()
+    rows = Rows(columns[None], response[None], weights[None])
+    problem = Problem(rows, loss, penalty or L1(), weighed[order][None], penalised)
+    fits = solve(problem)
     if not fits.certified.all():
-        raise NotCertified(f"{loss} with {penalty} was not solved to a certificate.")
+        t = int(fits.certified[0].argmin())
+        subject = f"{loss} with " + (
+            f"{penalty} at λ = {grid[order[t]]:g}" if penalty else "no penalty"
+        )
+        raise NotCertified(f"{subject} has no certified fit: {_cause(problem, rows, fits, t)}.")
+
     back = order.argsort()
     coef = fits.coef[0, back]
+    constant = coef[:, p] + level - coef[:, :p] @ origin if intercept else np.zeros(len(grid))
     residual = None if fits.residual is None else fits.residual[0, back]
-    return Path(grid, coef[:, :p], coef[:, p] if intercept else np.zeros(len(grid)), residual)
+    return Path(grid.copy(), coef[:, :p], constant, residual)
+
+
+def _shares(sample_weight: ArrayLike | None, n: int) -> Array:
+    if sample_weight is None:
+        return np.full(n, 1 / n)
+    weights = non_negative("sample_weight", finite_array("sample_weight", sample_weight, (n,)))
+    if not weights.any():
+        raise InvalidArgument("sample_weight", "is 0 for every row", "Give some row a weight")
+    weights = weights / weights.max()
+    return weights / float(weights.sum())
+
+
+def _cause(problem: Problem, rows: Rows, fits: Fits, t: int) -> str:
+    """Why the fit at the t-th λ was refused, and what to do about it."""
+    loss, free = problem.loss, ~problem.penalised | (problem.lambdas[0, t] == 0)
+    X, y = rows.X[0, rows.weights[0] > 0], rows.y[0, rows.weights[0] > 0]
+    with np.errstate(all="ignore"):
+        if loss.convex and free.any() and separable(loss, X[:, free], y):
+            remedy = "Use a penalty with λ > 0" if free.all() else "Supply responses that vary"
+            return (
+                "the data show separation, so the loss falls for ever as unpenalised coefficients "
+                f"grow and no minimiser exists. {remedy}, or drop the columns that separate"
+            )
+        norms = np.linalg.norm(np.column_stack([X, y]), axis=0)
+        slopes = loss.derivative(y, X @ fits.coef[0, t])
+    if not (np.isfinite(norms).all() and np.isfinite(slopes).all() and norms[:-1][X.any(0)].all()):
+        return "the arithmetic overflows or underflows. Rescale X and y towards 1"
+    figure = "" if fits.residual is None else f" (residual {fits.residual[0, t]:.1e})"
+    return (
+        f"the solver stopped short of the optimality conditions{figure}. Drop columns that are "
+        "nearly collinear, rescale the data, or raise λ"
+    )

@@ -9,7 +9,15 @@ from rootn.estimators.convex.face import FACE, ROUNDING, Indices, border, prune,
 from rootn.estimators.kernel import inner, reads, writes
 
 #: Rows of the scratch array that `descend` needs.
-SCRATCH_ROWS = 3
+SCRATCH_ROWS = 2
+
+
+@inner(float64(float64, reads(1), reads(1)))
+def extent(scale: float, root: Array, x: Array) -> float:
+    """The size of the terms that the gradient at x sums, for a column of norm 1."""
+    for j in range(len(x)):
+        scale += root[j] * abs(x[j])
+    return scale
 
 
 @inner(float64(float64, float64, float64, float64))
@@ -64,13 +72,16 @@ def _advance(
     return blocker >= 0
 
 
-@inner(int64(reads(2), writes(1), writes(1), reads(1), reads(1), float64, *FACE, writes(2)))
+@inner(
+    int64(reads(2), writes(1), writes(1), reads(1), reads(1), reads(1), float64, *FACE, writes(2))
+)
 def descend(
     hessian: Array,
     gradient: Array,
     x: Array,
     up: Array,
     down: Array,
+    root: Array,
     scale: float,
     factor: Array,
     order: Indices,
@@ -80,13 +91,11 @@ def descend(
     """Minimise the quadratic + Σ up_j max(x_j, 0) + down_j max(−x_j, 0), starting from x.
 
     x, the quadratic's gradient there and the face are all updated; the count is returned. An
-    infinite slope forbids that sign. The Hessian may be singular. `scale` is the size of the
-    data behind the gradient, in units where the Hessian's diagonal is 1.
+    infinite slope forbids that sign. The Hessian may be singular. `root` holds the norms of the
+    columns and `scale` that of the response: they say how much of a gradient is rounding.
     """
     p = len(x)
-    step, root, closed = scratch[0], scratch[1], scratch[2]
-    for j in range(p):
-        root[j] = math.sqrt(hessian[j, j])
+    step, closed = scratch[0], scratch[1]
     settled = False
     for _ in range(50 + 20 * p):
         if not settled:
@@ -100,12 +109,9 @@ def descend(
                 closed[j] = 0
             continue
 
-        size = scale
-        for j in range(p):
-            size += root[j] * abs(x[j])
         for a in range(count):
             closed[order[a]] = 1
-        entrant, worst, slope = -1, ROUNDING * size, 0.0
+        entrant, worst, slope = -1, ROUNDING * extent(scale, root, x), 0.0
         for j in range(p):
             pull = steepest(gradient[j], x[j], up[j], down[j])
             if not closed[j] and abs(pull) > worst * root[j]:

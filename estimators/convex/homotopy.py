@@ -10,7 +10,7 @@ import numpy as np
 from numba import boolean, float64, int64, void
 
 from rootn.arguments import Array, Mask
-from rootn.estimators.convex.active_set import SCRATCH_ROWS, descend
+from rootn.estimators.convex.active_set import SCRATCH_ROWS, descend, extent
 from rootn.estimators.convex.face import FACE, ROUNDING, Indices, prune, substitute
 from rootn.estimators.convex.model import data_scale
 from rootn.estimators.kernel import inner, kernel, reads, writes
@@ -100,11 +100,11 @@ def _follow(
         up[j] = mu if penalised[j] else 0.0
     scale = data_scale(gram, cross)
     _gradient(gram, cross, drift, mu if mu < math.inf else 0.0, x, gradient)
-    count = descend(gram, gradient, x, up, up, scale, factor, order, 0, scratch)
+    count = descend(gram, gradient, x, up, up, root, scale, factor, order, 0, scratch)
     if mu == math.inf:
-        mu = 0.0
+        mu, size = 0.0, extent(scale, root, x)
         for j in range(p):
-            if penalised[j] and abs(gradient[j]) > 4 * ROUNDING * scale * root[j]:
+            if penalised[j] and abs(gradient[j]) > 4 * ROUNDING * size * root[j]:
                 mu = max(mu, abs(gradient[j]))
 
     knots, entrant, side, at_knot = 0, -1, 0.0, True
@@ -122,9 +122,7 @@ def _follow(
         if not mu > 0:
             return knots
 
-        size = scale
-        for j in range(p):
-            size += root[j] * abs(x[j])
+        size = extent(scale, root, x)
         for j in range(p):
             noise = 4 * ROUNDING * size * root[j]
             sign, up[j], down[j], direction[j] = 0.0, 0.0, 0.0, 0.0
@@ -138,7 +136,7 @@ def _follow(
                 up[j] = 0.0 if sign > 0 else math.inf
                 down[j] = 0.0 if sign < 0 else math.inf
             turn[j] = -drift[j] - sign
-        count = descend(gram, turn, direction, up, down, 0.0, factor, order, count, scratch)
+        count = descend(gram, turn, direction, up, down, root, 0.0, factor, order, count, scratch)
         _gradient(gram, drift, drift, 0.0, direction, turn)
 
         end_size = scale
@@ -168,7 +166,8 @@ def _follow(
             fall, event = mu - mu / _STRIDE, -1
         mu -= fall
         for j in range(p):
-            x[j] += fall * direction[j]
+            moved = x[j] + fall * direction[j]
+            x[j] = 0.0 if penalised[j] and (moved < 0 < x[j] or x[j] < 0 < moved) else moved
         entrant = event if side != 0 else -1
         if event >= 0:
             x[event] = 0.0

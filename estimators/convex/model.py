@@ -9,12 +9,12 @@ import numpy as np
 from numba import boolean, float64, int64, void
 
 from rootn.arguments import Array, Mask
-from rootn.estimators.convex.active_set import SCRATCH_ROWS, descend, steepest
+from rootn.estimators.convex.active_set import SCRATCH_ROWS, descend, extent, steepest
 from rootn.estimators.convex.face import FACE, ROUNDING, Indices, prune, span
 from rootn.estimators.kernel import inner, kernel, reads, writes
 
 #: Rows of the scratch array that `minimise` needs.
-MODEL_ROWS = SCRATCH_ROWS + 3
+MODEL_ROWS = SCRATCH_ROWS + 4
 _TINY = float(np.finfo(np.float64).tiny)
 
 
@@ -24,6 +24,14 @@ def power_slope(x: float, weight: float, exponent: float) -> float:
     if weight == 0 or exponent == 2:
         return 2 * weight * x
     return math.copysign(weight * exponent * math.pow(abs(x), exponent - 1), x)
+
+
+@inner(float64(float64, float64, float64, float64, float64))
+def least_slope(gradient: float, x: float, kink: float, weight: float, exponent: float) -> float:
+    """The penalised subgradient of least size. A zero stands for all that underflows."""
+    if x == 0 and exponent < 2:
+        kink += power_slope(_TINY, weight, exponent)
+    return steepest(gradient + power_slope(x, weight, exponent), x, kink, kink)
 
 
 @inner(float64(float64, float64, float64, float64))
@@ -109,17 +117,17 @@ def minimise(
     that the next call may reuse, or −1, which as an argument too means that there is none.
     """
     p = len(x)
-    gradient, total, old = scratch[-1], scratch[-2], scratch[-3]
+    gradient, total, old, root = scratch[-1], scratch[-2], scratch[-3], scratch[-4]
     curved = False
     for j in range(p):
         curved |= weight[j] > 0
+        root[j] = math.sqrt(hessian[j, j])
     bridge = curved and exponent != 2
     for attempt in range(200 if bridge else 4):
-        size = scale
+        size = extent(scale, root, x)
         for j in range(p):
             gradient[j] = slope[j]
         for j in range(p):
-            size += math.sqrt(hessian[j, j]) * abs(x[j])
             move = x[j] - centre[j]
             for i in range(p):
                 gradient[i] += hessian[j, i] * move
@@ -128,19 +136,20 @@ def minimise(
         done = attempt > 0
         for j in range(p):
             old[j] = x[j]
-            total[j] = gradient[j] + power_slope(x[j], weight[j], exponent)
-            if bridge and abs(x[j]) < _TINY:  # The minimiser may lie below the smallest float.
-                floor = power_slope(_TINY, weight[j], exponent)
-                total[j] = steepest(gradient[j], 0.0, floor, floor)
-            pull = steepest(total[j], x[j], kink[j], kink[j])
-            done &= abs(pull) <= 2 * ROUNDING * size * math.sqrt(hessian[j, j])
+            pull = least_slope(gradient[j], x[j], kink[j], weight[j], exponent)
+            total[j] = (
+                pull if kink[j] == 0 else gradient[j] + power_slope(x[j], weight[j], exponent)
+            )
+            done &= abs(pull) <= 2 * ROUNDING * size * root[j]
         if done:
             break
         if not curved:
             if count < 0:
                 count = span(hessian, factor, order, x)
             count = prune(hessian, factor, order, count, x, kink, kink)
-            count = descend(hessian, total, x, kink, kink, scale, factor, order, count, scratch)
+            count = descend(
+                hessian, total, x, kink, kink, root, scale, factor, order, count, scratch
+            )
             continue
         for j in range(p):
             for i in range(p):
@@ -149,7 +158,7 @@ def minimise(
             stiffness = (exponent - 1) * power_slope(near, weight[j], exponent) / near
             stiffened[j, j] += min(stiffness, 1e300)
         count = span(stiffened, factor, order, x)
-        descend(stiffened, total, x, kink, kink, scale, factor, order, count, scratch)
+        descend(stiffened, total, x, kink, kink, root, scale, factor, order, count, scratch)
         if bridge:
             _search(hessian, gradient, old, x, weight, exponent)
     return -1 if curved else count

@@ -9,9 +9,6 @@ from rootn.arguments import Array, Mask
 from rootn.estimators.kernel import inner, kernel, reads, writes
 
 _TINY = float(np.finfo(np.float64).tiny)
-#: Coefficients may outweigh the data by this much. Past it they earn no more allowance for
-#: rounding, or any point far enough along a flat direction would pass.
-CANCELLATION = 1e8
 
 
 @inner(float64(float64, float64, float64, float64))
@@ -55,11 +52,20 @@ def stationarity(
             out[r, t] = worst
 
 
-@kernel(void(reads(3), reads(2), reads(1), reads(3), writes(3), writes(3)))
+@kernel(void(reads(3), reads(2), reads(1), reads(3), float64, writes(3), writes(3)))
 def quadratic_gradients(
-    grams: Array, crosses: Array, squares: Array, coef: Array, gradient: Array, size: Array
+    grams: Array,
+    crosses: Array,
+    squares: Array,
+    coef: Array,
+    cap: float,
+    gradient: Array,
+    size: Array,
 ) -> None:
-    """The gradient of φ'Gφ − 2c'φ at each fit, and a bound on the size of its terms."""
+    """The gradient of φ'Gφ − 2c'φ at each fit, and the size of its terms.
+
+    The fit counts for at most `cap` times the response.
+    """
     p = coef.shape[2]
     norm = np.empty(p)
     for r in range(len(coef)):
@@ -78,7 +84,11 @@ def quadratic_gradients(
                 for i in range(p):
                     total += gram[j, i] * coef[r, t, i]
                 gradient[r, t, j] = 2 * total
-                size[r, t, j] = 2 * norm[j] * (response + min(fitted, CANCELLATION * response))
+                size[r, t, j] = (
+                    2
+                    * norm[j]
+                    * (response + (cap * response if fitted > cap * response else fitted))
+                )
 
 
 @kernel(void(reads(3), reads(3), reads(3), reads(2), reads(1, boolean), reads(1), writes(1)))

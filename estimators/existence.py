@@ -1,0 +1,60 @@
+"""Whether a minimiser exists. Under separation the gradient tends to 0 with no minimum in sight."""
+
+import numpy as np
+
+from rootn.arguments import Array, Mask
+from rootn.estimators.data import Rows
+from rootn.estimators.losses import Loss
+
+
+def escapes(rows: Rows, loss: Loss, free: Mask, coef: Array, terms: Array) -> Mask:
+    """For each replication, whether the loss falls for ever along the `free` columns.
+
+    `coef`, of shape (R, p), must be nearly stationary in those columns. Every row that could
+    escape has then all but done so, which settles most cases with no linear programme.
+    `terms` is the size of each row's derivative at 0.
+    """
+    verdict = np.zeros(len(coef), dtype=np.bool_)
+    pull = rows.weights * np.abs(loss.derivative(rows.y, (rows.X @ coef[:, :, None])[:, :, 0]))
+    faint = min(1e-6, 1e-3 / pull.shape[1]) * np.vecdot(rows.weights, terms)[:, None]
+    loose = (pull <= faint) & (rows.weights > 0)
+    if not loose.any():
+        return verdict
+    loose &= _ways_out(loss, rows.y) != 0
+    for r in np.flatnonzero(loose.any(1)):
+        present = rows.weights[r % len(rows.weights)] > 0
+        X, y = rows.X[r % len(rows.X)], rows.y[r % len(rows.y)]
+        held = np.flatnonzero(present & ~loose[r])
+        # Rows that cannot move pin the fit if they span the columns. A few usually do.
+        few = held[:: max(len(held) // (4 * len(free)), 1)]
+        if not (_spans(X[few][:, free]) or _spans(X[held][:, free])):
+            verdict[r] = separable(loss, X[present][:, free], y[present])
+    return verdict
+
+
+def _ways_out(loss: Loss, y: Array) -> Array:
+    """+1 where the loss never stops falling as η grows, −1 as η shrinks, and 0 elsewhere."""
+    far = 2 * np.abs(y) + 700
+    return 1.0 * (loss.derivative(y, far) <= 0) - (loss.derivative(y, -far) >= 0)
+
+
+def _spans(X: Array) -> bool:
+    return bool(len(X) >= X.shape[1] == np.linalg.matrix_rank(_unitless(X), rtol=1e-6))
+
+
+def _unitless(X: Array) -> Array:
+    largest: Array = np.abs(X).max(0)
+    return X / np.where(largest > 0, largest, 1)
+
+
+def separable(loss: Loss, X: Array, y: Array) -> bool:
+    """Whether some direction moves a row its way out, and no row any other way."""
+    from scipy.optimize import Bounds, LinearConstraint, milp
+
+    X, way = _unitless(X), _ways_out(loss, y)
+    if not way.any():
+        return False
+    limits = LinearConstraint(X, np.minimum(way, 0), np.maximum(way, 0))
+    result = milp(-way @ X, constraints=limits, bounds=Bounds(-np.inf, np.inf))
+    # The most total movement is 0, or else can be scaled to 1 or more.
+    return result.fun is None or result.fun < -0.5
