@@ -14,7 +14,7 @@ from cattrs.cols import homogenous_tuple_structure_factory
 from cattrs.v import format_exception
 
 from rootn.errors import InvalidArgument
-from rootn.evidence import ClaimResult, Evidence, Run
+from rootn.evidence import ClaimResult, Evidence, Run, Verdict
 from rootn.reports.files import replace_files
 
 VERSION = 1
@@ -120,8 +120,12 @@ _converter = cattrs.Converter(forbid_extra_keys=True)
 _converter.register_unstructure_hook(float, _write_float)
 _converter.register_unstructure_hook(int, operator.index)
 _converter.register_unstructure_hook(bool, bool)
+_converter.register_unstructure_hook(str, str)
 _converter.register_structure_hook(float, _read_float)
-_converter.register_structure_hook_func(lambda kind: kind in (bool, int, str), _exactly)
+_converter.register_structure_hook(int, _exactly)
+_converter.register_structure_hook(bool, _exactly)
+_converter.register_structure_hook(str, _exactly)
+_converter.register_structure_hook(Verdict, lambda value, _: Verdict(value))
 _converter.register_structure_hook_factory(_is_tuple, _tuple_reader)
 # Evidence.parts names its own class in a string, which cattrs does not resolve.
 _converter.register_unstructure_hook_func(lambda kind: kind == "Evidence", _converter.unstructure)

@@ -1,0 +1,56 @@
+"""Plain text with TeX between dollar signs, as HTML in which nothing else is markup."""
+
+import re
+
+from markupsafe import Markup, escape
+from math_core import LatexError, LatexToMathML
+
+# As in Pandoc, inline TeX touches both of its dollar signs, so "$5 or $6" is not mathematics.
+_SPAN = re.compile(
+    r"""
+      \\(?P<dollar>\$)
+    | `(?P<code>[^`]+)`
+    | \$\$(?P<block>(?:\\.|[^\\$])+)\$\$
+    | \$(?!\s)(?P<inline>(?:\\.|[^\\$])+)(?<!\s)\$(?!\d)
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+# The converter recurses, and nesting many thousands deep overflows its stack. A short formula
+# with no macros of its own cannot nest that deep.
+_LONGEST_TEX = 1000
+_DEFINITION = re.compile(r"\\(?:[egx]?def|[a-z]+command)(?![a-z])")
+_converter = LatexToMathML(allow_unreliable_rendering=True, fancy_error=False)
+
+
+def paragraphs(text: str) -> list[Markup]:
+    """Each paragraph of `text`, typeset."""
+    return [typeset(part.strip()) for part in re.split(r"\n\s*\n", text) if part.strip()]
+
+
+def typeset(text: str) -> Markup:
+    """`text` with its TeX as MathML, which browsers draw with no script."""
+    pieces, end = [], 0
+    for span in _SPAN.finditer(text):
+        pieces += [escape(text[end : span.start()]), _span(span)]
+        end = span.end()
+    return Markup().join([*pieces, escape(text[end:])])
+
+
+def _span(span: re.Match[str]) -> Markup:
+    if span["dollar"]:
+        return Markup("$")
+    if span["code"]:
+        return Markup("<code>{}</code>").format(span["code"])
+    display = "block" if span["block"] else "inline"
+    if len(span[display]) > _LONGEST_TEX or _DEFINITION.search(span[display]):
+        return _as_source(span[0], f"it has over {_LONGEST_TEX} characters, or defines a macro")
+    try:
+        mathml = _converter.convert_with_local_state(span[display], displaystyle=display == "block")
+    except (LatexError, UnicodeEncodeError) as error:
+        return _as_source(span[0], str(error))
+    # The converter escapes text, and has no command that sets a link to a URL or a free style.
+    return Markup('<span class="formula {}">{}</span>').format(display, Markup(mathml))
+
+
+def _as_source(tex: str, why: str) -> Markup:
+    return Markup('<code title="Not typeset: {}">{}</code>').format(why, tex)

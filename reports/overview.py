@@ -1,0 +1,58 @@
+"""How the page arranges a run: claims by kind and by statement, and the tone of each verdict."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from rootn.evidence import Case, ClaimResult, Evidence, Run, Statement, Verdict
+from rootn.reports.tally import passed
+
+
+@dataclass(frozen=True)
+class Topic:
+    """A name that claims are about. `statement` is None if the run does not list it."""
+
+    name: str
+    statement: Statement | None
+    claims: Sequence[ClaimResult]
+
+
+def topics(run: Run) -> list[Topic]:
+    """The listed statements in order, then unlisted names, then the claims about nothing."""
+    listed = {statement.name: statement for statement in run.statements}
+    names = dict.fromkeys([*listed, *(name for claim in run.claims for name in claim.about)])
+    found = [
+        Topic(name, listed.get(name), [claim for claim in run.claims if name in claim.about])
+        for name in names
+    ]
+    others = [claim for claim in run.claims if not claim.about]
+    return [*found, Topic("Other claims", None, others)] if found and others else found
+
+
+def anchor(name: str, prefix: str) -> str:
+    """An element id that is the same in every run, and its own URL fragment."""
+    return f"{prefix}-{quote(name, safe='', errors='backslashreplace')}"
+
+
+def tone(verdict: Verdict, expect: Verdict) -> str:
+    """The class that styles a verdict. A `fails` that was expected must not look like a fault."""
+    if verdict is Verdict.FAILS:
+        return "refuted" if expect is Verdict.FAILS else "wrong"
+    return verdict
+
+
+def claim_tone(claim: ClaimResult) -> str:
+    return tone(claim.verdict, claim.expect) if passed(claim) else "wrong"
+
+
+def featured(claim: ClaimResult) -> Case | None:
+    """The example to show first: one that went wrong, or else one with plots."""
+
+    def interest(case: Case) -> tuple[bool, bool, bool]:
+        return bool(case.replay), case.evidence.verdict is claim.verdict, _has_plots(case.evidence)
+
+    return max(claim.cases, key=interest, default=None)
+
+
+def _has_plots(evidence: Evidence) -> bool:
+    return bool(evidence.plots) or any(map(_has_plots, evidence.parts))

@@ -1,0 +1,85 @@
+"""A run as one HTML file that opens offline."""
+
+import base64
+import gzip
+import hashlib
+import json
+import math
+from importlib.resources import files
+from os import PathLike
+from pathlib import Path
+
+import jinja2
+from plotly.offline import get_plotlyjs
+
+from rootn.evidence import Run
+from rootn.reports import figures, mathematics, overview, serial, tally
+from rootn.reports.files import replace_files
+
+
+def write(run: Run, folder: str | PathLike[str]) -> Path:
+    """Write report.json and index.html in `folder`, and return the path of the page."""
+    text = serial.dumps(run)
+    page = render(serial.loads(text, Run))
+    replace_files(Path(folder), {"report.json": text, "index.html": page})
+    return Path(folder, "index.html")
+
+
+def render(run: Run) -> str:
+    """The page for `run`."""
+    specs: list[figures.Json] = []
+
+    def register(figure: figures.Figure) -> int:
+        specs.append(figure.spec)
+        return len(specs) - 1
+
+    script = (files("rootn.reports") / "templates" / "page.js").read_text(encoding="utf-8")
+    plotly: str = get_plotlyjs()
+    return _templates.get_template("page.html").render(
+        run=run,
+        register=register,
+        # Called at the foot of the page, when every figure has been registered.
+        packed_figures=lambda: _packed(json.dumps(specs, allow_nan=False, separators=(",", ":"))),
+        packed_plotly=lambda: _packed(plotly) if specs else "",
+        script=script,
+        allowed_scripts=[_digest(script), _digest(plotly)],
+    )
+
+
+def _packed(text: str) -> str:
+    """Gzip in base64: a third of the size, and nothing in it can end its element."""
+    return base64.b64encode(gzip.compress(text.encode(), compresslevel=4, mtime=0)).decode()
+
+
+def _digest(script: str) -> str:
+    return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+
+
+def _number(value: float) -> str:
+    if math.isinf(value):
+        return "∞" if value > 0 else "−∞"
+    return f"{value:.3g}".replace("e-0", "e-").replace("e+0", "e").replace("e+", "e")
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds < 120 else f"{seconds / 60:.1f} min"
+
+
+_templates = jinja2.Environment(
+    loader=jinja2.PackageLoader("rootn.reports"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.globals.update(figures=figures, overview=overview, tally=tally)
+_templates.tests.update(passed=tally.passed)
+_templates.filters.update(
+    anchor=overview.anchor,
+    counted=tally.counted,
+    duration=_duration,
+    number=_number,
+    paragraphs=mathematics.paragraphs,
+    power_of_ten=figures.power_of_ten,
+    typeset=mathematics.typeset,
+)

@@ -1,0 +1,166 @@
+import dataclasses
+import os
+import shutil
+
+import pytest
+import sample_run
+from playwright.sync_api import expect, sync_playwright
+
+from rootn.evidence import Statement
+from rootn.reports import page as report
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
+MARKUP = "</script></textarea>\"'><i id=planted>x</i><a href='#planted'>&amp;</a>"
+UNDRAWN = ".claim[open] .case[open] .plot:not(:has(svg))"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    root = hasattr(os, "geteuid") and os.geteuid() == 0
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=CHROMIUM,
+            chromium_sandbox=not root,
+            args=["--host-resolver-rules=MAP * ~NOTFOUND"],
+        )
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Open the report of a run. Any console message, error or further request fails the test."""
+    page = browser.new_page(viewport={"width": 1280, "height": 800})
+    faults, requests = [], []
+    page.on("console", lambda message: faults.append(message.text))
+    page.on("pageerror", faults.append)
+    page.on("request", lambda request: requests.append(request.url.partition("#")[0]))
+
+    def open_report(run, fragment=""):
+        page.goto(report.write(run, tmp_path).as_uri() + fragment)
+        return page
+
+    yield open_report
+    page.close()
+    assert faults == []
+    assert requests == [(tmp_path / "index.html").as_uri()]
+
+
+def shown(page):
+    return page.locator(".claim:visible .name a").all_inner_texts()
+
+
+def drawn(page):
+    expect(page.locator(UNDRAWN)).to_have_count(0, timeout=60_000)
+    return page.locator(".plot svg")
+
+
+def with_every_text(record, text):
+    """`record` with `text` added to each string that a user can set."""
+    match record:
+        case tuple():
+            return tuple(with_every_text(item, text) for item in record)
+        case dict():
+            return {key + text: value + text for key, value in record.items()}
+        case _ if dataclasses.is_dataclass(record):
+            free = vars(record).keys() - {"kind", "role", "standing"}
+            changes = {name: with_every_text(getattr(record, name), text) for name in free}
+            return dataclasses.replace(record, **changes)
+    return record + text if type(record) is str else record
+
+
+def test_the_first_screen_tells_expected_failures_from_broken_claims(visit):
+    page = visit(sample_run.mixed_run())
+    expect(page.locator("h1")).to_have_text("2 of 5 claims did not pass")
+    expect(page.locator("#failed a")).to_have_text(["ridge-rate", "tiny-signal"])
+    expect(page.locator(".tiles small").nth(1)).to_have_text("1 fails · all as expected")
+    expect(page.locator("#incomplete")).to_have_count(0)
+    expect(page.locator("#grid")).to_be_in_viewport(ratio=1)
+    cards = {
+        "Theorem 6": "false as printed ✓errata✗",
+        "Theorem 1": "true as printed no claim in this run",
+        "Remark 3": "not testable",
+        "My conjecture": "!",
+        "Other claims": "counter-models✗",
+    }
+    for name, rest in cards.items():
+        expect(page.locator(".card", has_text=name)).to_have_text(f"{name} {rest}")
+    row = page.locator("#statements tr", has_text="Theorem 6")
+    expect(row.locator("a:not(.mark)")).to_have_text(["lasso-limit", "printed-hessian"])
+
+
+def test_a_link_opens_its_claim_and_draws_its_plots_alone(visit):
+    page = visit(sample_run.mixed_run(), "#claim-printed-hessian")
+    plots = drawn(page)
+    expect(page.locator("#claim-printed-hessian > summary")).to_be_in_viewport()
+    assert plots.count() == 6
+    paths, distance = plots.nth(0), plots.nth(3)
+    lines = paths.locator(".scatterlayer .js-line")
+    assert lines.count() == 8
+    assert all(line.bounding_box()["width"] > 200 for line in lines.all())
+    assert paths.locator(".scatterlayer .js-fill[d]").first.bounding_box()["height"] > 50
+    assert distance.locator(".scatterlayer .point").count() == 3
+    expect(distance).to_contain_text("tolerance 0.01")
+    expect(distance).to_contain_text("slope")
+    assert page.locator("#claim-printed-hessian math").first.bounding_box()["width"] > 50
+
+    page.locator("#claim-printed-hessian .case > summary").nth(1).click()
+    assert drawn(page).count() == 9
+
+
+def test_search_and_filters(visit):
+    page = visit(sample_run.mixed_run())
+    page.get_by_label("Search").fill("THEOREM 6")
+    assert shown(page) == ["lasso-limit", "printed-hessian"]
+    expect(page.locator(".card:visible p:first-child a")).to_have_text(["Theorem 2", "Theorem 6"])
+    page.get_by_label("Kind").select_option("erratum")
+    assert shown(page) == ["printed-hessian"]
+    expect(page.locator("output")).to_have_text("1 of 5 claims shown")
+    page.get_by_label("Search").fill("")
+    page.get_by_label("Kind").select_option("")
+    page.get_by_label("Verdict", exact=True).select_option("not passed")
+    assert shown(page) == ["ridge-rate", "tiny-signal"]
+    page.get_by_text("Open all").click()
+    assert page.locator(".claim[open]").count() == 2
+
+    page.get_by_label("Search").fill("nothing says this")
+    assert shown(page) == []
+    page.locator("#failed a").first.click()
+    expect(page.locator("#claim-ridge-rate .alert")).to_be_visible()
+
+
+def test_users_text_stays_text(visit):
+    claim = sample_run.claim("a b/%é", about=("T",), examples=1)
+    run = sample_run.run(claim, statements=(Statement("T", r"$\text{<i>}$ $\frac{$", "true"),))
+    page = visit(with_every_text(run, MARKUP))
+    page.locator(".card .mark").click()
+    expect(page.locator(".claim")).to_have_attribute("open", "")
+    plots = drawn(page)
+    assert page.locator("i, #planted, [href='#planted'], svg a").count() == 0
+    expect(page.locator(".name a")).to_have_text(claim.id + MARKUP)
+    for selector in (".replay code", "figcaption", "caption", ".case th:has-text('name')", "dd"):
+        expect(page.locator(selector).first).to_contain_text(MARKUP)
+    assert MARKUP.replace(" ", "") in plots.first.text_content().replace(" ", "")
+
+
+def test_an_incomplete_run_of_a_users_own_claims(visit):
+    claim = sample_run.claim("mine \udcff", examples=0)
+    page = visit(sample_run.run(claim, statements=(), complete=False))
+    expect(page.locator("#incomplete")).to_be_in_viewport()
+    expect(page.locator("h1")).to_have_text("1 of 1 finished claim came out as expected")
+    assert shown(page) == [r"mine \udcff"]
+    assert page.locator("#grid, #statements").count() == 0
+
+
+def test_a_phone_dark_mode_and_print(visit):
+    page = visit(sample_run.mixed_run(), "#claim-lasso-limit")
+    label = drawn(page).first.locator("text").first
+    page.set_viewport_size({"width": 340, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") == 340
+    light, dark = (
+        ("rgb(255, 255, 255)", "rgb(27, 32, 40)"),
+        ("rgb(20, 23, 28)", "rgb(228, 231, 236)"),
+    )
+    for media, (paper, ink) in {"screen": dark, "print": light}.items():
+        page.emulate_media(media=media, color_scheme="dark")
+        expect(page.locator("body")).to_have_css("background-color", paper)
+        expect(label).to_have_css("fill", ink)
