@@ -32,7 +32,7 @@ def visit(browser, tmp_path):
     page = browser.new_page(viewport={"width": 1280, "height": 800})
     faults, requests = [], []
     page.on("console", lambda message: faults.append(message.text))
-    page.on("pageerror", faults.append)
+    page.on("pageerror", lambda error: faults.append(error.message))
     page.on("request", lambda request: requests.append(request.url.partition("#")[0]))
 
     def open_report(run, fragment=""):
@@ -72,7 +72,7 @@ def test_the_first_screen_tells_expected_failures_from_broken_claims(visit):
     page = visit(sample_run.mixed_run())
     expect(page.locator("h1")).to_have_text("2 of 5 claims did not pass")
     expect(page.locator("#failed a")).to_have_text(["ridge-rate", "tiny-signal"])
-    expect(page.locator(".tiles small").nth(1)).to_have_text("1 fails · all as expected")
+    assert page.locator(".tiles small").nth(1).inner_text() == "1 fails\nall as expected"
     expect(page.locator("#incomplete")).to_have_count(0)
     expect(page.locator("#grid")).to_be_in_viewport(ratio=1)
     cards = {
