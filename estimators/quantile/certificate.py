@@ -1,0 +1,181 @@
+"""The optimality certificate: 0 is a subgradient at the fit. It shares no code with the solver.
+
+A fit passes if it is the exact minimiser of a problem that differs from the one posed by TIE in
+the responses and by IMBALANCE in the tilt, each relative to its own scale.
+
+Along a path most rows keep their side for many fits. They are summed once for a whole run of
+fits, given a bound on how far the run strays from the chord between its ends.
+"""
+
+import numpy as np
+from numba import boolean, float64, int64, uint64, void
+from numpy.typing import NDArray
+
+from rootn.arguments import Array, Mask
+from rootn.estimators.kernel import inner, kernel, reads
+from rootn.estimators.quantile.balance import balances
+
+TIE = 1e-12
+IMBALANCE = 1e-10
+#: Lengths of the nested runs of fits. Each divides the one before.
+RUNS = (20, 5, 1)
+_TILE = 512
+
+_1D, _2D = float64[::1], float64[:, ::1]
+_READ_1D, _READ_2D = reads(1), reads(2)
+
+
+@inner(
+    int64(_2D, int64, _2D, _1D, _2D, _2D, uint64[::1]),
+    fastmath={"reassoc", "contract", "nsz"},
+)
+def _sift(
+    rows: Array,
+    count: int,
+    chord: Array,
+    signed_sum: Array,
+    unsure: Array,
+    tile: Array,
+    places: NDArray[np.uint64],
+) -> int:
+    """Add w·sign(r)·x over the rows whose sign is sure near a chord; copy out and count the rest.
+
+    `rows` has x's columns, then y and w. `chord` has both ends, then the half-widths of a box.
+    """
+    p, kept = len(signed_sum), 0
+    first, last, doubt = tile[0], tile[1], tile[2]
+    for begin in range(0, count, _TILE):
+        size = min(_TILE, count - begin)
+        y, w = rows[p, begin:], rows[p + 1, begin:]
+        for i in range(size):
+            first[i], last[i], doubt[i] = y[i], y[i], 0.0
+        for j in range(p):
+            x, start, end, width = rows[j, begin:], chord[0, j], chord[1, j], chord[2, j]
+            for i in range(size):
+                first[i] -= x[i] * start
+                last[i] -= x[i] * end
+                doubt[i] += abs(x[i]) * width
+        for i in range(size):
+            above = (first[i] > doubt[i]) & (last[i] > doubt[i])
+            below = (first[i] < -doubt[i]) & (last[i] < -doubt[i])
+            first[i] = w[i] * above - w[i] * below
+        found = np.uint64(0)
+        for i in range(size):
+            places[found] = i
+            found += np.uint64(first[i] == 0)
+        for j in range(p):
+            x, total = rows[j, begin:], 0.0
+            for i in range(size):
+                total += first[i] * x[i]
+            signed_sum[j] += total
+        for j in range(p + 2):
+            column, copy = rows[j, begin:], unsure[j, kept:]
+            for i in range(np.int64(found)):
+                copy[i] = column[places[i]]
+        kept += int(np.int64(found))
+    return kept
+
+
+@kernel(
+    void(
+        *(_READ_2D, _READ_1D, _READ_1D, _READ_1D, _READ_1D, _READ_1D, _READ_1D, _READ_1D),
+        *(float64, _READ_2D, float64[:, :, ::1], _2D, _2D, uint64[::1], boolean[::1]),
+    ),
+    _nrt=False,
+    no_cfunc_wrapper=True,
+)
+def certify_path(
+    X: Array,
+    y: Array,
+    weights: Array,
+    tilt: Array,
+    skews: Array,
+    lambdas: Array,
+    linear: Array,
+    curved: Array,
+    gamma: float,
+    coef: Array,
+    tables: Array,
+    tile: Array,
+    small: Array,
+    integers: NDArray[np.uint64],
+    certified: Mask,
+) -> None:
+    """Which fits minimise Σ w(|r| − skew·r) + tilt'φ + λ Σ (linear·|φ| + curved·|φ|^γ)."""
+    p, depth = X.shape[1], len(RUNS)
+    scale, total, force, allowed, chord = small[0], small[1], small[2], small[3], small[4:7]
+    sums, square = small[7 : 8 + depth], small[8 + depth :]
+    counts, places = integers[: depth + 1], integers[depth + 1 :]
+
+    rows, count, mass, unit = tables[0], np.uint64(0), 0.0, np.inf
+    for j in range(p):
+        scale[j] = total[j] = sums[0, j] = 0.0
+    for i in range(len(y)):
+        if weights[i] > 0:
+            for j in range(p):
+                rows[j, count] = X[i, j]
+            rows[p, count], rows[p + 1, count] = y[i], weights[i]
+            count += np.uint64(1)
+            mass += weights[i]
+            if 0 < abs(y[i]) < unit:
+                unit = abs(y[i])
+    counts[0], unit = count, unit if unit < np.inf else 0.0
+    for j in range(p):
+        signed = absolute = 0.0
+        for i in range(np.int64(count)):
+            term = rows[p + 1, i] * rows[j, i]
+            signed += term
+            absolute += abs(term)
+        total[j], scale[j] = signed, absolute / mass if absolute > 0 else 1.0
+
+    for t in range(len(coef)):
+        size = unit
+        for level in range(depth):
+            if t % RUNS[level]:
+                continue
+            last, size = min(t + RUNS[level], len(coef)) - 1, unit
+            for j in range(p):
+                start, end, stray = coef[t, j], coef[last, j], 0.0
+                for k in range(t, last + 1):
+                    on_chord = start + (end - start) * ((k - t) / max(last - t, 1))
+                    stray = max(stray, abs(coef[k, j] - on_chord))
+                    size = max(size, abs(coef[k, j]) * scale[j])
+                    if not np.isfinite(coef[k, j]):
+                        stray = np.inf
+                chord[0, j], chord[1, j], chord[2, j] = start, end, stray
+            for j in range(p):
+                chord[2, j] += TIE * size / scale[j]
+                sums[level + 1, j] = sums[level, j]
+            wide, slim, among = tables[level], tables[level + 1], int(np.int64(counts[level]))
+            counts[level + 1] = _sift(wide, among, chord, sums[level + 1], slim, tile, places)
+
+        # Each tied row, and the penalty on each coordinate, has an interval of slopes.
+        ties, count_tied, finite = tables[depth], int(np.int64(counts[depth])), True
+        for j in range(p):
+            for i in range(count_tied):
+                ties[j, i] /= scale[j]
+        for j in range(p):
+            low = high = 0.0
+            for sign in (-1.0, 1.0):
+                edge = coef[t, j] + sign * TIE * size / scale[j]
+                slope = linear[j] + (
+                    gamma * curved[j] * abs(edge) ** (gamma - 1) if curved[j] else 0
+                )
+                slope = np.copysign(lambdas[t] * slope, edge or sign) if lambdas[t] else 0.0
+                low, high = high, slope
+            outside = tilt[j] + skews[t] * total[j] - sums[depth, j]
+            # No balance needs more than this, and a vast interval would swamp the sums.
+            most = 2 * (abs(tilt[j]) + 2 * mass * scale[j])
+            low, high = min(max(low, -most), most), min(max(high, -most), most)
+            force[j] = (outside + (low + high) / 2) / scale[j]
+            allowed[j] = IMBALANCE * (mass + abs(tilt[j]) / scale[j])
+            finite &= np.isfinite(chord[2, j])
+            slack = (high - low) / 2 / scale[j]
+            if slack > 0:
+                for k in range(p):
+                    ties[k, count_tied] = k == j
+                ties[p + 1, count_tied] = slack
+                count_tied += 1
+        certified[t] = finite and balances(
+            ties, ties[p + 1], count_tied, force, allowed, ties[p + 2 :], square
+        )

@@ -1,0 +1,200 @@
+"""An active-set method on one band. With a linear penalty it is the long-step simplex method.
+
+Ties are broken by perturbation: distances are updated, never recomputed, and one that reaches
+zero by accident gets a minute random value. Every step then descends, so none can cycle.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import float64, int64, typeof, void
+
+from rootn.arguments import Array
+from rootn.estimators.kernel import inner
+from rootn.estimators.quantile.bands import BAND, ROUNDING, VEC, VECTOR, Band, dot, project
+from rootn.estimators.quantile.basis import (
+    FREE,
+    Basis,
+    empty_basis,
+    free_direction,
+    hold,
+    steepest_edge,
+    tidy,
+)
+from rootn.estimators.quantile.search import (
+    CURVE,
+    FAR,
+    PAIR,
+    Breakpoints,
+    Curve,
+    bend,
+    line_search,
+)
+
+SOLVED, UNBOUNDED, UNFINISHED = 0, 1, 2
+
+
+class Workspace(NamedTuple):
+    basis: Basis
+    points: Breakpoints
+    gap: Array  # each row's distance from θ
+    speed: Array  # how fast a step closes that distance
+    vectors: Array  # (4, p)
+
+
+def empty_workspace(p: int, capacity: int) -> Workspace:
+    time, gain, gap, speed = np.empty((4, capacity))
+    points = Breakpoints(time, gain, np.empty(capacity + 1, dtype=np.uint64))
+    return Workspace(empty_basis(p), points, gap, speed, np.empty((4, p)))
+
+
+WORKSPACE = typeof(empty_workspace(2, 2))
+
+
+@inner(float64(int64, float64))
+def _minute(i: int, offset: float) -> float:
+    """A distance far below rounding, which differs erratically from row to row."""
+    return 1e-30 * offset * (1 + (i * i * 2654435761 + i * 40503) % 4194304 / 4194304)
+
+
+@inner(PAIR(VEC, VEC, int64, VEC, VEC, VEC, VEC), fastmath=VECTOR)
+def _breakpoints(
+    weight: Array, side: Array, size: int, gap: Array, speed: Array, time: Array, gain: Array
+) -> tuple[float, float]:
+    """Turn x'direction into speeds, times and gains. Returns Σ weight·|speed| and ·speed²."""
+    first = second = 0.0
+    for i in range(size):
+        closing = side[i] * speed[i] if abs(speed[i]) > ROUNDING else 0.0
+        when = gap[i] / closing
+        speed[i], gain[i] = closing, 2 * weight[i] * closing
+        time[i] = when if closing > 0 else np.inf
+        first += weight[i] * abs(closing)
+        second += weight[i] * closing * closing
+    return first, second
+
+
+@inner(void(VEC, VEC, int64, float64, float64), fastmath=VECTOR)
+def _advance(gap: Array, speed: Array, size: int, time: float, offset: float) -> None:
+    for i in range(size):
+        left = abs(gap[i] - time * speed[i])
+        gap[i] = left if left > 0 else _minute(i, offset)
+
+
+@inner(void(BAND, int64, float64, VEC))
+def _move(band: Band, i: int, side: float, pull: Array) -> None:
+    if i >= len(pull):  # a kink's weight may be vast, and would swamp the sum
+        change = band.weight[i] * (side - band.side[i])
+        for j in range(len(pull)):
+            pull[j] += change * band.x[j, i]
+    band.side[i] = side
+
+
+@inner(
+    int64(BAND, int64, CURVE, VEC, float64, VEC, VEC, int64, WORKSPACE),
+)
+def descend(
+    band: Band,
+    size: int,
+    curve: Curve,
+    tilt: Array,
+    mass: float,
+    pull: Array,
+    theta: Array,
+    steps: int,
+    work: Workspace,
+) -> int:
+    """Move θ to the minimum of the band's terms, the curve and the linear terms, in `steps`.
+
+    `mass` is the total weight of the data, which sets the rounding error of a slope.
+    """
+    x, y, weight, side, _ = band
+    basis, points, gap, speed, vectors = work
+    edges, held = basis.edges, basis.held
+    gradient, curvature, noise, direction = vectors[0], vectors[1], vectors[2], vectors[3]
+    p = len(theta)
+
+    for k in range(p):
+        held[k] = FREE
+        for j in range(p):
+            edges[k, j] = j == k
+    project(x, size, theta, speed)
+    spread, free = 0.0, p
+    for i in range(size):
+        if side[i] == 0:
+            if free and hold(basis, x, i, 1e-11):
+                free -= 1
+            else:
+                _move(band, i, 1.0 - 2 * (i % 2), pull)
+        gap[i] = max(side[i] * (y[i] - speed[i]), _minute(i, curve.offset))
+        spread += gap[i] * (i >= p)
+    width = 2 * spread / size
+
+    status, precision = UNFINISHED, 1e-14
+    for _ in range(steps):
+        for j in range(p):
+            slope, curvature[j] = bend(
+                curve.weight, curve.scale, curve.power, curve.offset, j, theta[j]
+            )
+            slope -= weight[j] * side[j]
+            gradient[j] = tilt[j] - pull[j] + slope
+            noise[j] = precision * (mass + abs(tilt[j]) + abs(slope))
+        slot, sign, length, freed = FREE, 0.0, 0.0, 0
+        if free:
+            free_direction(basis, gradient, curvature, noise, direction)
+            length = tidy(direction)
+        if length == 0:
+            slot, sign = steepest_edge(basis, weight, gradient, noise)
+            if slot == FREE:
+                status = SOLVED
+                break
+            for j in range(p):
+                direction[j] = sign * edges[slot, j]
+            length, freed = tidy(direction), held[slot]
+        deficit = -dot(gradient, direction, p) - (weight[freed] / length if sign else 0.0)
+        flat = 0.0
+        for j in range(p):
+            flat += abs(direction[j]) * noise[j] / 2
+
+        project(x, size, direction, speed)
+        first, second = _breakpoints(weight, side, size, gap, speed, points.time, points.gain)
+        # Were the rows spread evenly, the slope would gain second/width in a unit of time.
+        horizon = (1.5 * deficit + 5 * first / size) * width / second if second > 0 else FAR
+        time, crossed, met = line_search(
+            points, size, curve, theta, direction, deficit, flat, horizon
+        )
+        if not time < FAR / 2:
+            if precision > 1e-12:
+                return UNBOUNDED
+            precision *= 16  # along a null direction of the design, a slope is all rounding
+            continue
+
+        for j in range(p):
+            moved = theta[j] + time * direction[j]
+            theta[j] = moved if abs(moved) > 1e-15 * abs(theta[j]) else 0.0
+        _advance(gap, speed, size, time, curve.offset)
+        for k in range(crossed):
+            i = int(np.int64(points.order[k]))
+            _move(band, i, -side[i], pull)
+        if slot != FREE:
+            _move(band, freed, -sign, pull)
+            gap[freed] = max(time / length, 1 / FAR)
+            held[slot] = FREE
+            free += 1
+        if met != FREE and hold(basis, x, met, 0.0):
+            _move(band, met, 0.0, pull)
+            free -= 1
+
+    # Steps leave rounding in the held rows: refine it away.
+    for _ in range(2):
+        for k in range(p):
+            if held[k] != FREE:
+                residual = y[held[k]]
+                for j in range(p):
+                    residual -= x[j, held[k]] * theta[j]
+                for j in range(p):
+                    theta[j] += residual * edges[k, j]
+    negligible = ROUNDING / 8 * np.sqrt(dot(theta, theta, p)) + 1e-3 * curve.offset
+    for j in range(p):
+        if side[j] == 0 or abs(theta[j]) <= negligible:
+            theta[j] = 0.0
+    return status
