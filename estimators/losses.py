@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-from scipy.special import expit, gammaln
+from scipy.special import entr, expit, gammaln
 
 from rootn.arguments import Array, Mask, number
-from rootn.errors import InvalidArgument
+from rootn.errors import InvalidArgument, Unsupported
 
 
 class Kink(NamedTuple):
@@ -24,6 +24,8 @@ class Loss(ABC):
     convex: ClassVar[bool] = True
     #: Whether ρ' is affine in y, so that rows with equal x can be pooled into their mean.
     pools: ClassVar[bool] = False
+    #: Whether the curvature on any interval of η is least at one of its ends.
+    peaked: ClassVar[bool] = False
 
     @abstractmethod
     def value(self, y: Array, eta: Array) -> Array: ...
@@ -42,6 +44,16 @@ class Loss(ABC):
     def smooth(self) -> bool:
         """Whether ρ' is continuous."""
         return not any(kink.jump for kink in self.kinks)
+
+    def least_curvature(self, y: Array, low: Array, high: Array) -> Array:
+        """A lower bound of the curvature for η between `low` and `high`."""
+        if not self.peaked:
+            raise Unsupported(f"{self} gives no lower bound of its curvature on an interval")
+        return np.minimum(self.curvature(y, low), self.curvature(y, high))
+
+    def floor(self, y: Array) -> Array:
+        """A lower bound of the loss over η, which stands in where no minimiser exists."""
+        return np.full(y.shape, -np.inf)
 
     def accepts(self, y: Array) -> Mask:
         """Which responses are in the loss's domain."""
@@ -99,6 +111,10 @@ class Logistic(Likelihood):
     """log(1 + exp η) − yη, for y in {0, 1} or a share of ones."""
 
     domain = "0 or 1, or shares between them"
+    peaked = True
+
+    def floor(self, y: Array) -> Array:
+        return entr(y) + entr(1 - y)
 
     def value(self, y: Array, eta: Array) -> Array:
         return np.logaddexp(0, eta) - y * eta
@@ -126,6 +142,10 @@ class Poisson(Likelihood):
     """exp η − yη, for y ≥ 0."""
 
     domain = "0 or more"
+    peaked = True
+
+    def floor(self, y: Array) -> Array:
+        return y + entr(y)
 
     def value(self, y: Array, eta: Array) -> Array:
         return np.exp(eta) - y * eta
@@ -198,6 +218,7 @@ class Huber(Loss):
     """r²/2 for |r| ≤ δ and δ|r| − δ²/2 beyond, where r = y − η."""
 
     delta: float = 1.345
+    peaked = True
 
     def __post_init__(self) -> None:
         number("delta", self.delta)
@@ -222,6 +243,7 @@ class Expectile(Loss):
     """|τ − 1{r < 0}| r², where r = y − η."""
 
     tau: float
+    peaked = True
 
     def __post_init__(self) -> None:
         number("tau", self.tau, 0, 1)
@@ -254,13 +276,19 @@ class Tukey(Loss):
         return 1 - np.minimum(np.abs(y - eta) / self.c, 1) ** 2
 
     def value(self, y: Array, eta: Array) -> Array:
-        return self.c**2 / 6 * (1 - self._room(y, eta) ** 3)
+        square = np.minimum(np.abs(y - eta) / self.c, 1) ** 2
+        return self.c**2 / 6 * square * (3 - square * (3 - square))
 
     def derivative(self, y: Array, eta: Array) -> Array:
         return (eta - y) * self._room(y, eta) ** 2
 
     def curvature(self, y: Array, eta: Array) -> Array:
         room = self._room(y, eta)
+        return room * (5 * room - 4)
+
+    def least_curvature(self, y: Array, low: Array, high: Array) -> Array:
+        fewest = np.minimum(self._room(y, low), self._room(y, high))
+        room = np.clip(0.4, fewest, self._room(y, np.clip(y, low, high)))
         return room * (5 * room - 4)
 
     @property

@@ -1,29 +1,105 @@
 """Global minimisers where the loss or the penalty is not convex."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from rootn.arguments import Array
 from rootn.errors import Unsupported
-from rootn.estimators.data import Rows
+from rootn.estimators.data import Moments, Rows
 from rootn.estimators.fits import Fits, Problem
-from rootn.estimators.losses import Squared
-from rootn.estimators.nonconvex import squares
+from rootn.estimators.losses import Squared, Tukey, TwoSlopes
+from rootn.estimators.nonconvex import biweight, curved, slopes, squares, sublevel, supports
 from rootn.estimators.nonconvex.bases import over_bases, unbounded
+from rootn.estimators.nonconvex.batches import Index, extent, restrict
 from rootn.estimators.nonconvex.certificate import stationary
+from rootn.estimators.nonconvex.shapes import shape
 from rootn.estimators.penalties import L0
+
+#: The most penalised coordinates: for L0, and for other concave penalties with squared loss.
+MOST_SUBSETS, MOST_SQUARED = 15, 10
+#: The most coordinates, penalised or not: with another convex loss, and with Tukey's.
+MOST_CONVEX, MOST_TUKEY = 5, 3
+#: Replications are solved in blocks of about this many rows.
+BLOCK = 2**16
 
 
 def solve(problem: Problem) -> Fits:
-    """Fits that are certified where a global lower bound was met at a stationary point."""
-    most = 15 if isinstance(problem.penalty, L0) else 10
-    if not isinstance(problem.loss, Squared) or problem.penalised.sum() > most:
-        raise Unsupported(f"{problem.loss} with {problem.penalty} needs squared loss, p ≤ {most}.")
+    """Fits that are certified where a global lower bound was met at a stationary point.
+
+    A fit whose search did not close is NaN.
+    """
+    method = _method(problem)
+    count, steps, p = extent(problem)
+    coef, certified = np.full((count, steps, p), np.nan), np.zeros((count, steps), dtype=np.bool_)
     with np.errstate(all="ignore"):
-        if isinstance(problem.data, Rows):
+        if isinstance(problem.loss, Squared) and isinstance(problem.data, Rows):
             problem = replace(problem, data=problem.data.moments())
-        if isinstance(problem.penalty, L0):
-            coef = squares.subset_fits(problem)
-        else:
-            coef = over_bases(squares.concave_fits, problem)
-        return Fits(coef, stationary(problem, coef) & ~unbounded(problem)[:, None])
+        rows = problem.data.X.shape[1] if isinstance(problem.data, Rows) else 1
+        sound, block = _finite(problem), max(1, BLOCK // (rows * steps))
+        for first in range(0, len(sound), block):
+            some = sound[first : first + block]
+            part = restrict(problem, some, np.ones(p, dtype=np.bool_))
+            coef[some] = found = method(part)
+            if isinstance(problem.loss, TwoSlopes):
+                certified[some] = slopes.stationary(part, found)
+            else:
+                certified[some] = stationary(part, found) & ~unbounded(part)[:, None]
+    return Fits(coef, certified)
+
+
+def _finite(problem: Problem) -> Index:
+    """The replications whose data have not overflowed."""
+    finite = np.ones(extent(problem)[0], dtype=np.bool_)
+    for array in *vars(problem.data).values(), problem.lambdas:
+        if array is not None:
+            finite &= np.isfinite(array).reshape(len(array), -1).all(axis=1)
+    return np.flatnonzero(finite)
+
+
+def _method(problem: Problem) -> Callable[[Problem], Array]:
+    """The search for this loss and penalty, or a refusal."""
+    loss, subsets = problem.loss, isinstance(problem.penalty, L0)
+    pair = f"{loss} with {problem.penalty}"
+
+    def limit(most: int, penalised_only: bool = False) -> None:
+        p = problem.penalised.sum() if penalised_only else len(problem.penalised)
+        if p > most:
+            kind = "penalised coordinates" if penalised_only else "coordinates"
+            raise Unsupported(
+                f"{pair} is solved to a global minimum for at most {most} {kind}, and there are "
+                f"{p}. Use fewer columns, or a convex loss and penalty."
+            )
+
+    def refuse(reason: object) -> Unsupported:
+        return Unsupported(f"{pair} cannot be solved to a global minimum: {reason}.")
+
+    try:
+        shape(problem.penalty, np.ones(1))
+    except Unsupported as error:
+        raise refuse("the penalty is not a built-in one") from error
+    if isinstance(loss, Squared):
+        limit(MOST_SUBSETS if subsets else MOST_SQUARED, penalised_only=True)
+        return squares.subset_fits if subsets else partial(over_bases, squares.concave_fits)
+    if isinstance(problem.data, Moments):
+        raise refuse("moments stand for squared loss only")
+    if isinstance(loss, Tukey):
+        if problem.data.tilt is not None:
+            raise refuse("a bounded loss with a tilt has no minimum")
+        limit(MOST_TUKEY)
+        strictly_convex = problem.penalty.convex and problem.penalty.terms.power
+        return biweight.fits if strictly_convex else partial(over_bases, biweight.fits)
+    if not loss.convex:
+        raise refuse("Tukey is the only loss that need not be convex")
+    if subsets and (loss.smooth or isinstance(loss, TwoSlopes)):
+        limit(MOST_SUBSETS, penalised_only=True)
+        return slopes.subset_fits if isinstance(loss, TwoSlopes) else supports.fits
+    if isinstance(loss, TwoSlopes):
+        limit(MOST_CONVEX)
+        return slopes.concave_fits
+    if not (loss.smooth and loss.peaked):
+        raise refuse("the loss gives no lower bound of its curvature on an interval")
+    limit(MOST_CONVEX)
+    return partial(over_bases, partial(curved.fits, sublevel.enclose))

@@ -48,6 +48,7 @@ def restrict(problem: Problem, replications: Index, columns: Mask) -> Problem:
         data=data,
         lambdas=pick(problem.lambdas, replications),
         penalised=problem.penalised[columns],
+        radius=None if problem.radius is None else problem.radius[columns],
         start=None if problem.start is None else cut(problem.start),
     )
 

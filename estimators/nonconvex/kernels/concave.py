@@ -253,7 +253,8 @@ def _search(
 
         width = w[HIGH, split] - w[LOW, split]
         for j in range(p):
-            reach = math.sqrt(2 * room * w[SPREAD, j]) if penalised[j] else np.inf
+            # A little wider than needed, lest a wall fall within rounding of the best fit.
+            reach = math.sqrt(2.1 * room * w[SPREAD, j]) if penalised[j] else np.inf
             for child in range(open_nodes, open_nodes + 3):
                 stack[child, LOW, j] = max(w[LOW, j], w[X, j] - reach)
                 stack[child, HIGH, j] = min(w[HIGH, j], w[X, j] + reach)

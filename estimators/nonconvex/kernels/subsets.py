@@ -106,14 +106,15 @@ def best_subsets(gram: Array, cross: Array, lambdas: Array, penalised: Mask, coe
                 size += 1
                 chosen |= 1 << (k - free)
                 losses[size], following[size] = loss, k + 1
-        previous = -1
+        previous = -2
         for t in range(coef.shape[1]):
             lam, size = lambdas[r % len(lambdas), t], 0
             for k in range(1, p - free + 1):
                 if least[size] - least[k] > lam * (k - size):
                     size = k
-            if size != previous:
-                _fit(G, c, order, free, best[size], tables[0], strength)
-                previous = size
+            chosen = best[size] if lam else -1
+            if chosen != previous:
+                _fit(G, c, order, free, chosen, tables[0], strength)
+                previous = chosen
             for j in range(p):
                 coef[r, t, j] = strength[j]
