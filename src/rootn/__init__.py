@@ -1,1 +1,70 @@
-"""Test asymptotic claims as Hypothesis tests ordinary code."""
+"""Test asymptotic claims as Hypothesis tests ordinary code.
+
+Names are imported when first used, because pytest loads this package in every run.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rootn import designs as designs
+    from rootn import estimators as estimators
+    from rootn import strategies as strategies
+    from rootn.checks.any.events import check_coverage as check_coverage
+    from rootn.checks.any.events import check_probability as check_probability
+    from rootn.checks.any.limit import check_limit as check_limit
+    from rootn.checks.any.size import check_consistency as check_consistency
+    from rootn.checks.any.size import check_rate as check_rate
+    from rootn.checks.inequality import check_inequality as check_inequality
+    from rootn.checks.interval import Interval as Interval
+    from rootn.checks.limit import LimitLaw as LimitLaw
+    from rootn.checks.limit import limit_law as limit_law
+    from rootn.checks.path.error import Fitted as Fitted
+    from rootn.checks.path.error import check_path_bound as check_path_bound
+    from rootn.checks.path.error import check_path_consistency as check_path_consistency
+    from rootn.checks.path.error import check_path_rate as check_path_rate
+    from rootn.checks.path.events import check_path_probability as check_path_probability
+    from rootn.checks.path.law import check_path_law as check_path_law
+    from rootn.checks.path.limit import check_path_limit as check_path_limit
+    from rootn.checks.path.shape import check_path_continuity as check_path_continuity
+    from rootn.checks.path.shape import check_path_regularity as check_path_regularity
+    from rootn.checks.penalty import check_penalty_growth as check_penalty_growth
+    from rootn.checks.penalty import check_penalty_limit as check_penalty_limit
+    from rootn.evidence import Evidence as Evidence
+    from rootn.evidence import Statement as Statement
+    from rootn.evidence import Verdict as Verdict
+    from rootn.plugin.decorator import claim as claim
+
+_SUBPACKAGES = ("designs", "estimators", "strategies")
+_HOMES = {
+    "checks.interval": ("Interval",),
+    "checks.limit": ("LimitLaw", "limit_law"),
+    "checks.path.error": ("Fitted", "check_path_bound", "check_path_consistency", "check_path_rate"),
+    "checks.path.events": ("check_path_probability",),
+    "checks.path.shape": ("check_path_continuity", "check_path_regularity"),
+    "checks.inequality": ("check_inequality",),
+    "checks.any.size": ("check_consistency", "check_rate"),
+    "checks.any.limit": ("check_limit",),
+    "checks.any.events": ("check_coverage", "check_probability"),
+    "checks.path.law": ("check_path_law",),
+    "checks.path.limit": ("check_path_limit",),
+    "checks.penalty": ("check_penalty_growth", "check_penalty_limit"),
+    "evidence": ("Evidence", "Statement", "Verdict"),
+    "plugin.decorator": ("claim",),
+}
+_HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
+
+
+def __dir__() -> list[str]:
+    return sorted([*_SUBPACKAGES, *_HOME_OF])
+
+
+if not TYPE_CHECKING:
+    __all__ = __dir__()
+
+    def __getattr__(name: str) -> Any:
+        if name in _SUBPACKAGES:
+            return import_module(f"rootn.{name}")
+        if name in _HOME_OF:
+            return getattr(import_module(f"rootn.{_HOME_OF[name]}"), name)
+        raise AttributeError(f"module 'rootn' has no attribute {name!r}")

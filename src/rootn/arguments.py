@@ -2,6 +2,7 @@
 
 import math
 import reprlib
+from collections.abc import Collection, Iterable
 from numbers import Integral, Real
 from typing import TypeAlias, TypeVar
 
@@ -76,6 +77,12 @@ def whole(name: str, value: object, low: int = 1, high: float = math.inf) -> int
         return int(integer)
     bounds = f"of {low} or more" if high == math.inf else f"from {low} to {high:g}"
     raise InvalidArgument(name, f"is {shown(value)}", f"Pass a whole number {bounds}")
+
+
+def known_options(options: Iterable[str], known: Collection[str]) -> None:
+    """Refuse a misspelt keyword, which `**options` would swallow."""
+    if unknown := set(options) - set(known):
+        raise InvalidArgument(min(unknown), "is not an argument here", f"Use {', '.join(known)}")
 
 
 def instance(name: str, value: T, kind: type, example: str) -> T:

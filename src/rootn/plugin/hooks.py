@@ -1,7 +1,71 @@
-"""The pytest hooks."""
+"""The pytest hooks. They load in every pytest run, so nothing heavy is imported here."""
+
+import argparse
+import secrets
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
 
 import pytest
 
+from rootn.errors import InvalidArgument
+from rootn.plugin.recorder import Recorder
+from rootn.plugin.settings import FINISHED, PROFILES, SETTINGS, Settings
+
+
+def _seed(text: str) -> int:
+    if text == "random":
+        return secrets.randbelow(10**9)
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is no seed: pass 0 or more, or 'random'")
+    return int(text)
+
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.addini("rootn_report", "folder of the report", default="rootn-report")
+    add = parser.getgroup("rootn", "asymptotic claims").addoption
+    add("--rootn-seed", type=_seed, default=0, help="a whole number, or 'random' (default: 0)")
+    add("--rootn-profile", choices=PROFILES, default="default", help="how many designs to draw")
+    add("--rootn-report", metavar="DIR", help="where to write the HTML report and its JSON")
+    add("--rootn-replay", metavar="FILE", help="run one saved example, and write no report")
+    parser.addini("rootn_report", "folder of the report, from the rootdir (default: rootn-report)")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "rootn: an asymptotic claim")
+    option, here = config.option, config.invocation_params.dir
+    worker = getattr(config, "workerinput", {})
+    if option.rootn_report or not (folder := config.getini("rootn_report")):
+        report = here / (option.rootn_report or "rootn-report")
+    else:
+        report = config.rootpath / folder
+    if option.rootn_report and report.is_file():
+        raise pytest.UsageError(f"--rootn-report is {report}, a file. Pass a folder.")
+    replay = _replay(here / option.rootn_replay) if option.rootn_replay else None
+    seed = replay["seed"] if replay else worker.get("rootn_seed", option.rootn_seed)
+    config.stash[SETTINGS] = settings = Settings(seed, option.rootn_profile, report, replay)
+    if not worker:
+        config.pluginmanager.register(Recorder(settings), "rootn-recorder")
+
+
+def _replay(path: Path) -> dict[str, Any]:
+    from rootn.plugin import examples
+
+    try:
+        return examples.load(path)
+    except InvalidArgument as error:
+        raise pytest.UsageError(f"--rootn-replay {error}") from None
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node: Any) -> None:
+    node.workerinput["rootn_seed"] = node.config.stash[SETTINGS].seed
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    if call.when == "call" and FINISHED in item.stash:
+        report.__dict__["rootn_claim"] = item.stash[FINISHED]
+    return report

@@ -1,0 +1,1 @@
+"""Checks of any estimator, given as plain functions."""

@@ -1,0 +1,70 @@
+"""Consistency and rate of any estimator."""
+
+from typing import Any, Unpack
+
+import numpy as np
+
+from rootn.arguments import Array, number
+from rootn.checks import rules
+from rootn.checks.any.study import Estimator, Options, Sampler, Study, Truth, checked_function
+from rootn.checks.replications import Replications
+from rootn.checks.rules.quantiles import FACTOR
+from rootn.designs.population import EPS
+from rootn.evidence import Evidence
+
+
+def check_consistency(
+    estimator: Estimator,
+    sample: Sampler,
+    truth: Truth,
+    *,
+    tolerance: float | None = None,
+    **options: Unpack[Options],
+) -> Evidence:
+    """Check that the largest entry of |estimate − truth| tends to 0, and ends under `tolerance`."""
+    study = Study(sample, truth, options)
+    evidence = rules.shrinks(
+        "consistency",
+        _sup_errors(study, estimator, 0.0),
+        statistic="sup error",
+        tolerance=None if tolerance is None else number("tolerance", tolerance),
+        rounding=64 * EPS * float(np.abs(study.truth(study.ladder[-1])).max()),
+        most=study.most(131_072 if study.batch else 32_768),
+    )
+    return study.described(evidence)
+
+
+def check_rate(
+    estimator: Estimator,
+    sample: Sampler,
+    truth: Truth,
+    *,
+    rate: float = 0.5,
+    at_least: bool = False,
+    tolerance: float = FACTOR,
+    **options: Unpack[Options],
+) -> Evidence:
+    """Check that n^rate times the largest entry of |estimate − truth| keeps its size.
+
+    It must stay within a factor `tolerance`. With `at_least` it may shrink, which is O_P.
+    """
+    study = Study(sample, truth, options)
+    evidence = rules.keeps_size(
+        f"rate n^-{number('rate', rate, closed=True):.3g}",
+        _sup_errors(study, estimator, rate),
+        statistic=f"n^{rate:.3g} × sup error",
+        factor=number("tolerance", tolerance, 1),
+        at_least=at_least,
+        most=study.most(16_384),
+    )
+    return study.described(evidence)
+
+
+def _sup_errors(study: Study, estimator: Estimator, rate: float) -> Replications:
+    checked_function("estimator", estimator)
+
+    def scaled(data: Any, n: int, size: int, truth: Array) -> Array:
+        sup: Array = np.abs(study.errors(estimator, data, size, truth)).max(axis=1)
+        return sup * float(n) ** rate
+
+    return study.replicate("error", scaled)

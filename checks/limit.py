@@ -1,0 +1,175 @@
+"""The limit of √n(β̂_n(t) − β): the path u(t) = argmin W'v + ½v'Γv + t·J∞(v), W ~ N(0, Σ)."""
+
+import dataclasses
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rootn.arguments import Array, Mask, finite_array, instance, number, shown, whole
+from rootn.checks.interval import checked_values
+from rootn.designs import Design
+from rootn.designs.population import Population, population_of
+from rootn.errors import InvalidArgument
+from rootn.estimators import L1, Loss, Penalty, Squared
+from rootn.estimators.data import Moments
+from rootn.estimators.fits import Problem
+from rootn.estimators.knots import Knots, lasso_knots
+from rootn.estimators.penalties import LimitPenalty
+from rootn.estimators.solve import solve
+
+
+@dataclass(frozen=True, eq=False)
+class LimitLaw:
+    """The law of the limit path. Γ is the Hessian of the mean loss, hence the ½.
+
+    With an intercept, it is coordinate 0 of every array.
+    """
+
+    target: Array
+    hessian: Array
+    score_covariance: Array
+    penalised: Mask
+    limit_penalty: LimitPenalty = dataclasses.field(repr=False)
+    penalty_scale: float = 1.0
+
+    @property
+    def active(self) -> Mask:
+        """Where β_j ≠ 0."""
+        return np.asarray(self.target != 0)
+
+    @property
+    def drift(self) -> Array:
+        """The slope of J∞ along the active coordinates: sgn β for the lasso."""
+        return self.limit_penalty.drift
+
+    @property
+    def nulls(self) -> Mask:
+        """The coordinates that J∞ can hold at 0."""
+        return self.penalised & ~self.active & (self.limit_penalty.weight > 0)
+
+    @cached_property
+    def sd(self) -> Array:
+        """The standard deviations of u(0)."""
+        spread = np.linalg.solve(self.hessian, np.linalg.cholesky(self.score_covariance))
+        return np.linalg.norm(spread, axis=1)  # type: ignore[no-any-return]
+
+    @property
+    def piecewise_linear(self) -> bool:
+        return self.limit_penalty.null == L1() or not self.nulls.any()
+
+    def replace(
+        self,
+        *,
+        penalty_scale: float | None = None,
+        hessian: ArrayLike | None = None,
+        score_covariance: ArrayLike | None = None,
+        drift: ArrayLike | None = None,
+    ) -> Self:
+        """A neighbouring law, to claim instead. `penalty_scale` multiplies t."""
+        law, p = self, len(self.target)
+        if penalty_scale is not None:
+            law = dataclasses.replace(law, penalty_scale=number("penalty_scale", penalty_scale))
+        if hessian is not None:
+            law = dataclasses.replace(law, hessian=_definite("hessian", hessian, p))
+        if score_covariance is not None:
+            covariance = _definite("score_covariance", score_covariance, p)
+            law = dataclasses.replace(law, score_covariance=covariance)
+        if drift is not None:
+            slopes = finite_array("drift", drift, (p,))
+            if slopes[self.nulls | (not self.piecewise_linear)].any():
+                remedy = "Pass 0 where β is 0, and everywhere if the penalty is not convex"
+                raise InvalidArgument("drift", f"is {shown(slopes)}", remedy)
+            penalty = dataclasses.replace(self.limit_penalty, drift=slopes)
+            law = dataclasses.replace(law, limit_penalty=penalty)
+        return law
+
+    def scores(self, size: int, rng: np.random.Generator) -> Array:
+        """Draws of W."""
+        factor = np.linalg.cholesky(self.score_covariance)
+        return rng.standard_normal((size, len(self.target))) @ factor.T
+
+    def sample(
+        self, t: ArrayLike, size: int, rng: np.random.Generator | int | None = None
+    ) -> Array:
+        """Draws of the path, of shape (size, len(t), p)."""
+        return self.path(self.scores(whole("size", size), np.random.default_rng(rng)), t)
+
+    def path(self, score: ArrayLike, t: ArrayLike) -> Array:
+        """u(t; W) for each row W of `score`, of shape (len(score), len(t), p)."""
+        values, back = np.unique(checked_values(t), return_inverse=True)
+        return self.at(finite_array("score", score, (None, len(self.target))), values[None])[:, back]
+
+    def at(self, score: Array, t: Array) -> Array:
+        """`path` at rising t of shape (R or 1, T). An uncertified value is NaN."""
+        if self.piecewise_linear:
+            knots = self.knots(score, float(t.max()) or 1.0)
+            return np.where(knots.certified[:, None, None], knots.evaluate(t), np.nan)
+        null, lambdas = self.limit_penalty.null, t * self._weight * self.penalty_scale
+        fits = solve(Problem(self._contrast(score), Squared(), null, lambdas, self.nulls))
+        return np.where(fits.certified[..., None], fits.coef, np.nan)
+
+    def knots(self, score: Array, upto: float) -> Knots:
+        """The whole of a piecewise linear path, for t from 0 to `upto`."""
+        factor, drift = self._weight * self.penalty_scale, self.drift / self._weight
+        knots = lasso_knots(self._contrast(score), upto * factor, self.nulls, drift)
+        return dataclasses.replace(knots, at=knots.at / factor)
+
+    def unique_up_to(self) -> float:
+        """The t up to which the limit's contrast is convex, so that its path cannot jump."""
+        if self.piecewise_linear:
+            return np.inf
+        nulls = np.ix_(self.nulls, self.nulls)
+        least = 1 / np.linalg.eigvalsh(np.linalg.inv(self.hessian)[nulls])[-1]
+        v = np.geomspace(1e-3, 1e3, 601)
+        slopes = np.diff(self.limit_penalty.null.value(np.r_[0, v], 1.0)) / np.diff(np.r_[0, v])
+        bends = -np.diff(slopes) / np.diff((np.r_[0, v[:-1]] + v) / 2)
+        if bends[0] > 2 * bends[100:].max():  # it bends without bound towards 0
+            return 0.0
+        return float(least / (bends.max() * self._weight * self.penalty_scale))
+
+    def reach(self, distance: float) -> float:
+        """A t by which the penalty has moved the path about `distance` standard deviations."""
+        inverse = np.linalg.inv(self.hessian)
+        if self.drift.any():
+            return float(distance / np.max(np.abs(inverse @ self.drift) / self.sd))
+        cost = self.limit_penalty.null.value(self.sd, self._weight)
+        balance = self.sd**2 / np.diag(inverse) / cost
+        return float(distance * np.median(balance[self.nulls if self.nulls.any() else self.penalised]))
+
+    @property
+    def _weight(self) -> float:
+        return self.limit_penalty.weight or 1.0
+
+    def _contrast(self, score: Array) -> Moments:
+        return Moments(self.hessian[None] / 2, -score / 2)
+
+
+def limit_law(design: Design, *, loss: Loss, penalty: Penalty, intercept: bool = False) -> LimitLaw:
+    """The limit of √n(β̂_n(t) − β) on this design. Raises `NoLimit` where there is none."""
+    return law_of(checked_population(design, loss, intercept), penalty, intercept)
+
+
+def checked_population(design: Design, loss: Loss, intercept: bool) -> Population:
+    instance("design", design, Design, "designs.linear(beta=[1, 0])")
+    instance("loss", loss, Loss, "Squared()")
+    return population_of(design.with_constant() if intercept else design, loss)
+
+
+def law_of(population: Population, penalty: Penalty, intercept: bool) -> LimitLaw:
+    instance("penalty", penalty, Penalty, "L1()")
+    target = population.target
+    penalised = np.arange(len(target)) >= int(intercept)
+    limit = penalty.limit(target)
+    limit = dataclasses.replace(limit, drift=limit.drift * penalised)
+    return LimitLaw(target, population.hessian, population.score_covariance, penalised, limit)
+
+
+def _definite(name: str, value: ArrayLike, p: int) -> Array:
+    matrix = finite_array(name, value, (p, p))
+    scale = np.sqrt(np.abs(np.outer(np.diag(matrix), np.diag(matrix))))
+    if np.any(abs(matrix - matrix.T) > 1e-9 * scale) or np.linalg.eigvalsh(matrix)[0] <= 0:
+        raise InvalidArgument(name, f"is {shown(matrix)}", "Pass a symmetric, definite matrix")
+    return matrix

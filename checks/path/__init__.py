@@ -1,0 +1,1 @@
+"""Checks of a penalised estimator's path on a design."""

@@ -1,0 +1,106 @@
+"""The distance between the estimator's path and the limit path driven by the same score."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from rootn.arguments import Array
+from rootn.checks.interval import Interval
+from rootn.checks.limit import LimitLaw
+from rootn.checks.path.experiment import Experiment
+from rootn.designs.samplers import Sample
+from rootn.estimators.data import Moments
+
+
+class Coupling(NamedTuple):
+    """`distance` gives the sup distance in sd, or a lower and an upper bound on it.
+
+    `coverage` says how it covers t, and `finest` is the least tolerance that it can meet.
+    """
+
+    distance: Callable[[Sample], Array]
+    coverage: str
+    finest: float = 0.0
+
+
+def coupling(experiment: Experiment, limit: LimitLaw) -> Coupling:
+    t, sd = experiment.t, experiment.law.sd
+
+    def gaps(first: Array, second: Array) -> Array:
+        return np.abs((first - second) / sd)
+
+    def at_points(sample: Sample) -> Array:
+        points = experiment.points(0)[None]
+        apart = gaps(experiment.fit(sample, points), limit.at(sample.score, points))
+        return apart.max(axis=(1, 2))  # type: ignore[no-any-return]
+
+    if not isinstance(t, Interval):
+        return Coupling(at_points, "finite-dimensional")
+    grid = experiment.points(33)
+
+    def among(*sets: Array) -> Array:
+        return np.sort(np.clip(np.concatenate(sets, axis=1), t.low, t.high), axis=1)
+
+    def at_knots(sample: Sample) -> Array:
+        fitted, claimed = experiment.knots(sample, t.high), limit.knots(sample.score, t.high)
+        points = among(fitted.at, claimed.at)
+        apart = gaps(fitted.evaluate(points), claimed.evaluate(points)).max(axis=(1, 2))
+        return np.where(fitted.certified & claimed.certified, apart, np.nan)
+
+    def by_convexity(sample: Sample) -> Array:
+        knots = limit.knots(sample.score, t.high).at
+        points = among(knots, np.tile(grid, (len(knots), 1)))
+        u = experiment.fit(sample, points)
+        apart = gaps(u, limit.at(sample.score, points))
+        bound = np.maximum(apart[:, 1:], apart[:, :-1]) + _sag(experiment, sample, points, u) / sd
+        return np.c_[apart.max(axis=(1, 2)), bound.max(axis=(1, 2))]  # type: ignore[no-any-return]
+
+    def by_steps(sample: Sample) -> Array:
+        points = experiment.points(65)[None]
+        u, claimed = experiment.fit(sample, points), limit.at(sample.score, points)
+        pairs = (u, claimed), (u[:, 1:], claimed[:, :-1]), (u[:, :-1], claimed[:, 1:])
+        apart = np.array([gaps(*pair).max(axis=(1, 2)) for pair in pairs])
+        return np.c_[apart[0], apart.max(axis=0)]  # type: ignore[no-any-return]
+
+    loss = experiment.population.loss
+    if experiment.exact and limit.piecewise_linear:
+        return Coupling(at_knots, "exact, at the knots of both paths")
+    if loss.smooth and loss.convex and experiment.penalty.convex and limit.piecewise_linear:
+        return Coupling(by_convexity, "33 points and the limit's knots, and a bound between")
+    return Coupling(by_steps, "65 points, and a bound between if no coordinate turns there", 0.25)
+
+
+def _sag(experiment: Experiment, sample: Sample, t: Array, u: Array) -> Array:
+    """How far each coordinate of u_n can be from its chord, on each cell of t.
+
+    If the loss is at least as curved as H, comparing the objective at the chord with its
+    minimum gives ‖u_n − chord‖²_H ≤ (Δt·|ΔJ_n| − ‖Δu‖²_H) / 4. The right side is 0 on a cell
+    where the loss is quadratic and the path is straight.
+    """
+    law, root = experiment.law, np.sqrt(sample.n)
+    penalty, factor = experiment.penalty_at(sample.n)
+    u, steps = np.nan_to_num(u), np.nan_to_num(np.diff(u, axis=1))
+    cost = sample.n * penalty.increment(law.target, u / root, factor) @ law.penalised
+
+    def norms(v: Array, metric: Array) -> Array:
+        return np.sqrt(((v @ metric) * v).sum(axis=-1))  # type: ignore[no-any-return]
+
+    if isinstance(sample.data, Moments):
+        curvature, margin = 2 * sample.data.gram, np.full(len(u), np.inf)
+    else:
+        # H holds on an ellipsoid around the path, with a margin that the bound must stay within.
+        rows, loss, centre = sample.data, experiment.population.loss, (u[:, 0] + u[:, -1]) / 2
+        spread = norms(u - centre[:, None], law.hessian).max(axis=1)
+        margin = 0.1 * (spread + norms(law.sd, np.diag(1 / np.diag(np.linalg.inv(law.hessian)))))
+        eta = (rows.X @ (law.target + centre / root)[..., None])[..., 0]
+        shift = norms(rows.X, np.linalg.inv(law.hessian)) * (spread + margin)[:, None] / root
+        least = np.minimum(loss.curvature(rows.y, eta - shift), loss.curvature(rows.y, eta + shift))
+        curvature = rows.gram(least)
+
+    whiten = np.linalg.inv(np.linalg.cholesky(law.hessian))
+    softest = np.linalg.eigvalsh(whiten @ curvature @ whiten.T)[:, 0]
+    excess = np.diff(t) * -np.diff(cost) - ((steps @ curvature) * steps).sum(axis=2)
+    in_metric = np.sqrt(np.maximum(excess, 0) / np.maximum(softest, 1e-300)[:, None]) / 2
+    in_metric[in_metric > margin[:, None]] = 1e150
+    return in_metric[..., None] * np.sqrt(np.diag(np.linalg.inv(law.hessian)))  # type: ignore[no-any-return]

@@ -1,0 +1,110 @@
+"""The size of β̂_n(t) − β over t: consistency, rate and sure bounds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Unpack
+
+import numpy as np
+
+from rootn.arguments import Array, number
+from rootn.checks import rules
+from rootn.checks.path.experiment import Experiment, Options, set_up
+from rootn.checks.path.regime import error_regime
+from rootn.checks.replications import Replications
+from rootn.checks.rules.quantiles import FACTOR
+from rootn.designs import Design
+from rootn.designs.samplers import Sample
+from rootn.estimators.data import Moments
+from rootn.evidence import Evidence
+
+_SURE_REPLICATIONS = 256
+
+
+def check_path_consistency(
+    design: Design, *, tolerance: float | None = None, **options: Unpack[Options]
+) -> Evidence:
+    """Check that sup over t of |β̂_n(t) − β| tends to 0, and ends under any `tolerance` (in sd)."""
+    experiment = set_up(design, **options)
+    evidence = rules.shrinks(
+        "uniform consistency",
+        _sup_errors(experiment, 0.0),
+        statistic="sup error, sd",
+        tolerance=None if tolerance is None else number("tolerance", tolerance),
+        regime=error_regime(experiment),
+        most=131_072 if experiment.sampler.free else 16_384,
+    )
+    return experiment.described(evidence, **{"sup over t": experiment.coverage})
+
+
+def check_path_rate(
+    design: Design,
+    *,
+    rate: float = 0.5,
+    at_least: bool = False,
+    tolerance: float = FACTOR,
+    **options: Unpack[Options],
+) -> Evidence:
+    """Check that n^rate · sup over t of |β̂_n(t) − β| stays within a factor `tolerance`.
+
+    With `at_least`, it may shrink: the error is then O_P(n^-rate).
+    """
+    experiment = set_up(design, **options)
+    evidence = rules.keeps_size(
+        f"uniform rate n^-{number('rate', rate):.3g}",
+        _sup_errors(experiment, rate),
+        statistic=f"n^{rate:.3g} × sup error, sd",
+        factor=number("tolerance", tolerance, 1),
+        at_least=at_least,
+        regime=error_regime(experiment),
+    )
+    return experiment.described(evidence, **{"sup over t": experiment.coverage})
+
+
+def _sup_errors(experiment: Experiment, rate: float) -> Replications:
+    def scaled(sample: Sample) -> Array:
+        _, u = experiment.extremes(sample)
+        sup: Array = np.abs(u / experiment.law.sd).max(axis=(1, 2))
+        return sup * float(sample.n) ** (rate - 0.5)
+
+    return experiment.replicate("error", scaled)
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """What a sure bound may depend on, for R samples and T values of λ."""
+
+    n: int
+    lambdas: Array  # (R or 1, T)
+    gram: Array  # (R, p, p): X'X / n
+    gradient: Array  # (R, p): of the mean loss, at the target
+
+
+def check_path_bound(
+    design: Design, *, bound: Callable[[Fitted], Array], **options: Unpack[Options]
+) -> Evidence:
+    """Check that ‖β̂_n(t) − β‖ ≤ bound(fitted) on every fit. One fit beyond it is a witness.
+
+    The lasso is checked at its knots, which covers every t if the bound is concave in λ.
+    """
+    experiment = set_up(design, **options)
+
+    def closest(sample: Sample) -> Array:
+        (t, u), root, data = experiment.extremes(sample), np.sqrt(sample.n), sample.data
+        gram = data.gram if isinstance(data, Moments) else data.gram()
+        lambdas = t * experiment.penalty_at(sample.n)[1]
+        allowed = bound(Fitted(sample.n, lambdas, gram, sample.score / root))
+        cases = np.stack(np.broadcast_arrays(np.linalg.norm(u, axis=2) / root, allowed, t), axis=2)
+        worst = np.argmax(cases[..., 0] / np.maximum(cases[..., 1], 1e-300), axis=1)
+        return cases[np.arange(len(cases)), worst]  # type: ignore[no-any-return]
+
+    runs, top = experiment.replicate("bound", closest), experiment.ladder[-1]
+    cases, where = runs.everywhere(_SURE_REPLICATIONS)
+    evidence = rules.never_exceeds(
+        "sure bound",
+        cases[:, 0],
+        cases[:, 1],
+        lambda index: f"{where(index)}, t = {cases[index, 2]:.3g}",
+        rounding=float(experiment.rounding(top) * np.linalg.norm(experiment.law.sd) / top**0.5),
+    )
+    evidence = replace(evidence, notes=runs.notes(), detectable="one fit beyond the bound")
+    return experiment.described(evidence, **{"sup over t": experiment.coverage})

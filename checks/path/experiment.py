@@ -1,0 +1,218 @@
+"""One design, loss and penalty, set up to be replicated along a ladder of sample sizes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from math import inf
+from typing import NotRequired, TypedDict, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rootn.arguments import Array, known_options, number
+from rootn.checks.interval import Interval, Weights, checked_values
+from rootn.checks.limit import LimitLaw, checked_population, law_of
+from rootn.checks.replications import Replications, checked_jobs, checked_ladder
+from rootn.checks.seeds import Stream, stream_for
+from rootn.designs import Design
+from rootn.designs.population import EPS, Population
+from rootn.designs.samplers import Sample, Sampler, cheapest_sampler
+from rootn.errors import InvalidArgument
+from rootn.estimators import L1, Loss, Penalty, Squared
+from rootn.estimators.data import Data, Moments
+from rootn.estimators.fits import Fits, Problem
+from rootn.estimators.knots import Knots, lasso_knots
+from rootn.estimators.solve import solve
+from rootn.evidence import Evidence
+
+_BLOCK_NUMBERS = 2e6
+
+
+class Options(TypedDict):
+    """What every path check takes."""
+
+    loss: Loss
+    penalty: Penalty
+    #: An interval or finitely many values. By default, a range that scales with the score's sd.
+    t: NotRequired[Interval | ArrayLike | None]
+    intercept: NotRequired[bool]
+    #: λ_n, so that the penalty's weight is t·λ_n. By default, the theorems' own.
+    weight: NotRequired[Callable[[int], float] | None]
+    #: The ladder of sample sizes. By default, as high as the sampler makes cheap.
+    n: NotRequired[Sequence[float] | None]
+    seed: NotRequired[int | None]
+    n_jobs: NotRequired[int | None]
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """`law` is the design's own limit, and `likely` holds 256 draws of it over t."""
+
+    design: Design
+    population: Population
+    penalty: Penalty
+    law: LimitLaw
+    t: Weights
+    likely: Array
+    weight: Callable[[int], float] | None
+    sampler: Sampler
+    ladder: tuple[int, ...]
+    stream: Stream
+    n_jobs: int | None
+
+    @property
+    def exact(self) -> bool:
+        """Whether the estimator's path is piecewise linear, and known at every t."""
+        return self.population.loss == Squared() and self.penalty == L1()
+
+    def points(self, count: int) -> Array:
+        """The values of t, or a grid of `count` over the interval."""
+        if isinstance(self.t, Interval) and self.t.high == inf:
+            raise _unbounded(self.t)
+        return self.t.grid(count) if isinstance(self.t, Interval) else self.t
+
+    def penalty_at(self, n: int) -> tuple[Penalty, float]:
+        """The penalty, and the factor that turns t into its λ."""
+        penalty, factor = self.penalty.scaled(n)
+        if self.weight is not None:
+            factor = number(f"weight({n})", self.weight(n))
+        return penalty, factor
+
+    def fit(self, sample: Sample, t: Array, tilt: Array | None = None) -> Array:
+        """u_n(t) = √n(β̂_n(t) − β) at rising t of shape (R or 1, T). NaN where uncertified.
+
+        `tilt` adds the term tilt'u to n times the objective.
+        """
+        target, root = self.law.target, np.sqrt(sample.n)
+        penalty, factor = self.penalty_at(sample.n)
+        radius = self.box / root if self._boxed else None
+
+        def solver(data: Data) -> Fits:
+            data = data if tilt is None else _tilted(data, tilt / root)
+            where = self.law.penalised, target[None], radius
+            return solve(Problem(data, self.population.loss, penalty, t * factor, *where))
+
+        fits = sample.fit(solver)
+        return np.where(fits.certified[..., None], root * (fits.coef - target), np.nan)
+
+    def knots(self, sample: Sample, upto: float) -> Knots:
+        """The whole of an `exact` u_n, for t from 0 to `upto`."""
+        assert isinstance(sample.data, Moments)
+        _, factor = self.penalty_at(sample.n)
+        knots = lasso_knots(sample.data, upto * factor, self.law.penalised)
+        u = np.sqrt(sample.n) * (knots.coef - self.law.target)
+        return replace(knots, at=knots.at / factor, coef=u)
+
+    def extremes(self, sample: Sample) -> tuple[Array, Array]:
+        """Values of t among which a convex function of (t, u_n) is largest, and u_n there.
+
+        Where the path is not `exact`, they are only a grid.
+        """
+        if not (self.exact and isinstance(self.t, Interval)):
+            t = self.points(17)[None]
+            return t, self.fit(sample, t)
+        knots = self.knots(sample, self.t.high)
+        t = np.clip(knots.at, self.t.low, self.t.high)
+        return t, np.where(knots.certified[:, None, None], knots.evaluate(t), np.nan)
+
+    @property
+    def coverage(self) -> str:
+        """How `extremes` covers t."""
+        if not isinstance(self.t, Interval):
+            return "finite-dimensional"
+        return "exact, at the knots" if self.exact else "finite-dimensional, on a grid of 17"
+
+    def replicate(self, name: str, statistic: Callable[[Sample], Array]) -> Replications:
+        sampler = self.sampler
+
+        def draw(n: int, size: int, rng: np.random.Generator) -> Array:
+            return statistic(sampler.draw(n, size, rng))
+
+        def block(n: int) -> int:
+            fitting = _BLOCK_NUMBERS / (sampler.width(n) + 64 * len(self.law.target))
+            return int(2 ** np.clip(np.floor(np.log2(fitting)), 0, 10))
+
+        return Replications(draw, self.ladder, self.stream.child(name), block, self.n_jobs)
+
+    def rounding(self, n: int) -> float:
+        """The numerical error of u_n, in sd."""
+        return _rounding(self.population, self.law, n)
+
+    @property
+    def box(self) -> Array:
+        """Half-widths, in u, far beyond any likely fit."""
+        return np.abs(self.likely).max(axis=(0, 1)) + 4 * self.law.sd  # type: ignore[no-any-return]
+
+    @property
+    def _boxed(self) -> bool:
+        return self.sampler.local and not self.penalty.convex
+
+    def described(self, evidence: Evidence, **facts: str) -> Evidence:
+        """`evidence`, with what it is evidence of."""
+        t = self.t if isinstance(self.t, Interval) else ", ".join(f"{v:.3g}" for v in self.t)
+        setting = {
+            "design": str(self.design),
+            "estimator": f"{self.population.loss} with {self.penalty}",
+            "sampler": self.sampler.name,
+            "t": str(t),
+        }
+        notes = self.population.notes + evidence.notes
+        if self._boxed:
+            within = (self.box / self.law.sd).min()
+            notes += (f"Each fit is the minimum within {within:.1f} sd or more of the target.",)
+        return replace(
+            evidence, facts=setting | facts | evidence.facts, notes=notes, seed=self.stream.seed
+        )
+
+
+def set_up(design: Design, **options: Unpack[Options]) -> Experiment:
+    """Check a path check's arguments, and fill in their defaults."""
+    known_options(options, Options.__annotations__)
+    penalty, intercept, n = options.get("penalty"), options.get("intercept", False), options.get("n")
+    population = checked_population(design, options.get("loss"), intercept)  # type: ignore[arg-type]
+    law = law_of(population, penalty, intercept)  # type: ignore[arg-type]
+    assert penalty is not None
+    t = _weights(options.get("t"), law, penalty)
+    stream = stream_for(options.get("seed")).child(design.recipe)
+
+    high = min(t.high, law.reach(4)) if isinstance(t, Interval) and t.high == inf else None
+    grid = np.linspace(0, high, 9) if high else t.grid(9) if isinstance(t, Interval) else t
+    # The regime must not vary with the run's seed, so these draws are the design's own.
+    likely = law.sample(grid, 256, Stream(0).child(design.recipe).generator())
+    sampler = cheapest_sampler(population, likely.reshape(-1, len(law.target)))
+    if n is None:
+        n = sampler.ladder
+        while _rounding(population, law, n[-1]) > 1e-3 and n[0] >= 1e4:
+            n = [size // 10 for size in n]
+    ladder, n_jobs = checked_ladder(n, sampler.largest_n), checked_jobs(options.get("n_jobs"))
+    weight = options.get("weight")
+    return Experiment(
+        design, population, penalty, law, t, likely, weight, sampler, ladder, stream, n_jobs
+    )
+
+
+def _tilted(data: Data, tilt: Array) -> Data:
+    if isinstance(data, Moments):
+        return replace(data, cross=data.cross - tilt / 2)
+    return replace(data, tilt=tilt[None] if data.tilt is None else data.tilt + tilt)
+
+
+def _weights(t: Interval | ArrayLike | None, law: LimitLaw, penalty: Penalty) -> Weights:
+    if isinstance(t, Interval):
+        return t
+    if t is not None:
+        return np.unique(checked_values(t))
+    if law.unique_up_to() < inf:
+        return law.reach(1) * np.array([0.25, 1.0])
+    # A slow remainder grows with the distance moved, and would use up the tolerance.
+    slow = penalty.remainder(law.target[law.penalised]) < 0.5
+    return Interval(0, law.reach(2 if slow else 4))
+
+
+def _rounding(population: Population, law: LimitLaw, n: float) -> float:
+    spread = np.abs(np.linalg.inv(law.hessian)) @ np.abs(law.hessian) @ np.abs(law.target)
+    return float(np.sqrt(n) * np.max((16 * EPS * spread + population.target_error) / law.sd) + 1e-9)
+
+
+def _unbounded(t: Interval) -> InvalidArgument:
+    remedy = "Only the lasso's consistency and rate can be checked on all of R+: pass a finite end"
+    return InvalidArgument("t", f"is {t}", remedy)

@@ -1,0 +1,80 @@
+"""Weak convergence head-on: the path's law against independent draws of the limit."""
+
+from dataclasses import replace
+from typing import Unpack
+
+import numpy as np
+
+from rootn.arguments import Array, number
+from rootn.checks import rules
+from rootn.checks.limit import LimitLaw
+from rootn.checks.path.experiment import Options, set_up
+from rootn.checks.path.limit import claimed_limit
+from rootn.checks.path.pictures import chance_of_zero
+from rootn.checks.path.regime import limit_regime
+from rootn.checks.rules.law import TOLERANCE
+from rootn.designs import Design
+from rootn.designs.samplers import Sample
+from rootn.evidence import Evidence
+
+_GRID, _MARGINALS = 17, 3
+_DRAW_BLOCKS, _DRAW_BLOCK = 16, 2048
+
+
+def check_path_law(
+    design: Design,
+    *,
+    limit: LimitLaw | None = None,
+    tolerance: float = TOLERANCE,
+    **options: Unpack[Options],
+) -> Evidence:
+    """Check the laws of the path's marginals, atoms at zero and functionals, with no coupling.
+
+    Each must be within a KS distance `tolerance` of its law under `limit.sample`. This is far
+    less sensitive than `check_path_limit`, but assumes nothing of how the limit arises.
+    """
+    experiment = set_up(design, **options)
+    law, limit = experiment.law, claimed_limit(experiment, limit)
+    t, rng = experiment.points(_GRID), experiment.stream.child("limit").generator()
+
+    def statistics(u: Array) -> Array:
+        values = np.column_stack([value for value, _ in _functionals(law, t, u).values()])
+        return np.where(np.isnan(u).any(axis=(1, 2))[:, None], np.nan, values)
+
+    def of_sample(sample: Sample) -> Array:
+        return statistics(experiment.fit(sample, t[None]))
+
+    draws = np.vstack([statistics(limit.sample(t, _DRAW_BLOCK, rng)) for _ in range(_DRAW_BLOCKS)])
+    claimed = limit.sample(t, _DRAW_BLOCK, rng)
+    scales = {name: scale for name, (_, scale) in _functionals(law, t, claimed).items()}
+    evidence = rules.converges_in_law(
+        "path law",
+        experiment.replicate("law", of_sample),
+        [rules.Reference.from_draws(k, v, scales[k]) for k, v in zip(scales, draws.T, strict=True)],
+        tolerance=number("tolerance", tolerance, 0, 1),
+        regime=limit_regime(experiment),
+    )
+    n = experiment.ladder[-1 if experiment.sampler.free else 0]
+    observed = experiment.fit(experiment.sampler.draw(n, 512, rng), t[None])
+    evidence = replace(evidence, plots=evidence.plots + chance_of_zero(t, law, observed, claimed))
+    return experiment.described(evidence, statistics=f"{len(scales)}, from {len(t)} values of t")
+
+
+def _functionals(law: LimitLaw, t: Array, u: Array) -> dict[str, tuple[Array, float]]:
+    """Each statistic's values on paths u of shape (R, T, p), and its scale."""
+    found: dict[str, tuple[Array, float]] = {}
+    marginals = np.unique(np.linspace(0, len(t) - 1, _MARGINALS).round().astype(int))
+    for j, path in enumerate(np.ascontiguousarray(u.T)):
+        sd, zero, size = law.sd[j], path == 0, np.abs(path)
+        for k in marginals:
+            found[f"u[{j}] at t = {t[k]:.3g}"] = path[k], sd
+            if law.nulls[j]:
+                found[f"u[{j}] = 0 at t = {t[k]:.3g}"] = zero[k] * 1.0, 1.0
+        if len(t) > 1:
+            found[f"the sup of |u[{j}]|"] = size.max(axis=0), sd
+            found[f"the mean area of |u[{j}]|"] = size.mean(axis=0), sd
+            found[f"the total variation of u[{j}]"] = np.abs(np.diff(path, axis=0)).sum(axis=0), sd
+            if law.nulls[j]:
+                first = np.where(zero.any(axis=0), t[zero.argmax(axis=0)], 2 * t[-1])
+                found[f"the first t with u[{j}] = 0"] = first, t[-1] - t[0]
+    return found

@@ -1,0 +1,126 @@
+"""Functional weak convergence, by coupling the estimator to its limit."""
+
+from dataclasses import replace
+from itertools import combinations
+from typing import Unpack
+
+import numpy as np
+from scipy.special import ndtr
+
+from rootn.arguments import instance, number
+from rootn.checks import rules
+from rootn.checks.interval import Interval
+from rootn.checks.limit import LimitLaw
+from rootn.checks.path.coupling import coupling
+from rootn.checks.path.experiment import Experiment, Options, set_up
+from rootn.checks.path.pictures import paths_over_band
+from rootn.checks.path.regime import limit_regime, remainder_rate, score_regime
+from rootn.checks.path.shape import continuity
+from rootn.checks.rules.vanishing import DEAR_SIZES, SIZES
+from rootn.designs import Design
+from rootn.designs.population import relative_eigenvalues
+from rootn.errors import InvalidArgument
+from rootn.evidence import Evidence, Verdict
+
+COVARIANCE_TOLERANCE = 0.005
+
+
+def check_path_limit(
+    design: Design,
+    *,
+    limit: LimitLaw | None = None,
+    tolerance: float | None = None,
+    **options: Unpack[Options],
+) -> Evidence:
+    """Check that √n(β̂_n − β) converges weakly to `limit`, uniformly over t.
+
+    That follows from three statements, and each is checked: the path is within `tolerance` sd
+    of the limit path driven by its own sample's score; that score is normal; and the claimed Σ
+    is its covariance. `limit` is by default the design's own `limit_law`.
+    """
+    experiment = set_up(design, **options)
+    limit = claimed_limit(experiment, limit)
+    tolerance = None if tolerance is None else number("tolerance", tolerance)
+    t = experiment.t
+    if isinstance(t, Interval) and t.high > limit.unique_up_to():
+        parts = [_jumping(experiment, limit)]
+    else:
+        parts = [_coupled(experiment, limit, tolerance), _normal_score(experiment)]
+    evidence = rules.all_of("path limit", [*parts, _covariance(experiment, limit)])
+    plots = (paths_over_band(experiment, limit),)
+    return experiment.described(replace(evidence, plots=plots, detectable=parts[0].detectable))
+
+
+def claimed_limit(experiment: Experiment, limit: LimitLaw | None) -> LimitLaw:
+    if limit is None:
+        return experiment.law
+    instance("limit", limit, LimitLaw, "rootn.limit_law(design, ...)")
+    if (p := len(limit.target)) != (wanted := len(experiment.law.target)):
+        remedy = f"Pass a law with {wanted}, made with the same intercept="
+        raise InvalidArgument("limit", f"has {p} coordinates", remedy)
+    return limit
+
+
+def _coupled(experiment: Experiment, limit: LimitLaw, tolerance: float | None) -> Evidence:
+    distance, coverage, finest = coupling(experiment, limit)
+    free, fast = experiment.sampler.free, remainder_rate(experiment) >= 0.5
+    tolerance = tolerance or max(finest, (0.01 if fast else 0.05) if free else 0.25)
+    evidence = rules.vanishes(
+        "coupled distance",
+        experiment.replicate("coupling", distance),
+        tolerance=tolerance,
+        allowed=0.01 if free else 0.05,
+        rounding=experiment.rounding(experiment.ladder[-1]),
+        regime=limit_regime(experiment, tolerance),
+        sizes=SIZES if free else DEAR_SIZES,
+    )
+    if evidence.verdict is Verdict.FAILS:
+        reason = f"{evidence.reason}: the path is not this function of the score"
+        evidence = replace(evidence, reason=reason)
+    return replace(evidence, facts={"sup over t": coverage})
+
+
+def _jumping(experiment: Experiment, limit: LimitLaw) -> Evidence:
+    """A path that jumps at a random t has no weak limit in sup norm, however well it couples."""
+    evidence = continuity(experiment)
+    if evidence.verdict is Verdict.FAILS:
+        return evidence
+    reason = f"the limit can jump beyond t = {limit.unique_up_to():.3g}: pass finitely many t"
+    return replace(evidence, verdict=Verdict.UNDECIDED, reason=reason)
+
+
+def _normal_score(experiment: Experiment) -> Evidence:
+    """Along each axis of the whitened score, and between pairs of axes."""
+    p = len(experiment.law.target)
+    axes = np.eye(p)
+    directions = {f"score[{j}]": axes[j] for j in range(p)}
+    for i, j in combinations(range(p), 2):
+        if j - i <= 4:
+            directions[f"score[{i}] + score[{j}]"] = (axes[i] + axes[j]) / np.sqrt(2)
+            directions[f"score[{i}] − score[{j}]"] = (axes[i] - axes[j]) / np.sqrt(2)
+    whiten = np.linalg.inv(np.linalg.cholesky(experiment.law.score_covariance))
+    project = (np.array(list(directions.values())) @ whiten).T
+    return rules.converges_in_law(
+        "normal score",
+        experiment.replicate("score", lambda sample: sample.score @ project),
+        [rules.Reference(name, ndtr, 1.0) for name in directions],
+        regime=score_regime(experiment),
+        climb=not (experiment.sampler.free or experiment.sampler.local),
+    )
+
+
+def _covariance(experiment: Experiment, limit: LimitLaw) -> Evidence:
+    ratios = relative_eigenvalues(experiment.law.score_covariance, limit.score_covariance)
+    error = experiment.population.matrix_error
+    evidence = rules.never_exceeds(
+        "score covariance",
+        np.abs(ratios - 1),
+        COVARIANCE_TOLERANCE,
+        lambda index: f"the eigenvalue {ratios[index]:.6g} of the claimed Σ⁻¹ times the design's Σ",
+        rounding=error,
+        detectable=f"a variance off by {COVARIANCE_TOLERANCE + 2 * error:.2%}",
+    )
+    if evidence.verdict is Verdict.HOLDS and error > COVARIANCE_TOLERANCE:
+        reason = f"quadrature gives the design's Σ only to {error:.1%}"
+        return replace(evidence, verdict=Verdict.UNDECIDED, reason=reason)
+    return evidence

@@ -1,0 +1,123 @@
+"""The rules for rates and consistency. They use quantiles, since moments need not exist."""
+
+from itertools import pairwise, permutations
+from math import inf, log
+
+from rootn.checks.replications import LOW, MID, TOP, Replications
+from rootn.checks.rules.base import (
+    FAILS_RISK,
+    HOLDS_RISK,
+    Outcome,
+    Regime,
+    conclude,
+    failure,
+    looks,
+    open_question,
+    spread,
+)
+from rootn.checks.rules.bounds import Bounds, quantile
+from rootn.evidence import Evidence, Verdict
+
+LEVELS = {"median": 0.5, "95th percentile": 0.95}
+FACTOR = 1.4
+FALLING, FLAT = 0.75, 0.9
+
+
+def _bounds(runs: Replications, size: int, risk: float) -> dict[str, list[Bounds]]:
+    errors = [runs.at(rung, size)[:, 0] for rung in range(len(runs.ladder))]
+    return {name: [quantile(e, level, risk) for e in errors] for name, level in LEVELS.items()}
+
+
+def _fails_risk(runs: Replications) -> float:
+    """Any one of these bounds could be the wrong one."""
+    return FAILS_RISK / (2 * len(LEVELS) * len(runs.ladder))
+
+
+def keeps_size(
+    check: str,
+    runs: Replications,
+    *,
+    statistic: str,
+    factor: float = FACTOR,
+    at_least: bool = False,
+    regime: Regime | None = None,
+    most: int = 16_384,
+) -> Evidence:
+    """Judge whether a scaled error stays within `factor` over the ladder, or only does not grow."""
+    pairs = [(a, b) for a, b in permutations(range(len(runs.ladder)), 2) if a < b or not at_least]
+    directions = {"grows": (LOW, MID, TOP, TOP)} | ({} if at_least else {"falls": (TOP, TOP, LOW, MID)})
+
+    def decide() -> Outcome:
+        for size in looks(512, most):
+            if all(
+                q[b].high <= factor * q[a].low < inf
+                for q in _bounds(runs, size, HOLDS_RISK / 2).values()
+                for a, b in pairs
+            ):
+                moves = "grow by less than" if at_least else "stay within"
+                return Verdict.HOLDS, f"its median and 95th percentile {moves} a factor {factor:g}"
+            for name, q in _bounds(runs, size, _fails_risk(runs)).items():
+                if q[TOP].low == inf:
+                    return failure(f"its {name} is infinite", runs, regime, LOW)
+                for moves, (small, late_small, large, late_large) in directions.items():
+                    if (
+                        q[large].low > factor * q[small].high
+                        and q[late_large].low > factor**0.5 * q[late_small].high
+                    ):
+                        reason = f"its {name} {moves} by more than a factor {factor:g}, to the last"
+                        return failure(reason, runs, regime, LOW)
+        reason = f"it moves by about the factor {factor:g} allowed: start the ladder higher"
+        return open_question(reason, regime, LOW)
+
+    exponent = log(factor) / log(runs.ladder[TOP] / runs.ladder[LOW])
+    return conclude(
+        check,
+        decide(),
+        runs,
+        statistic=statistic,
+        detectable=f"an exponent off by {exponent:.2g}",
+        **spread(runs),
+    )
+
+
+def shrinks(
+    check: str,
+    runs: Replications,
+    *,
+    statistic: str,
+    tolerance: float | None = None,
+    rounding: float = 0.0,
+    regime: Regime | None = None,
+    most: int = 16_384,
+) -> Evidence:
+    """Judge whether an error falls by a quarter at each step, and ends under any `tolerance`."""
+    ceiling = inf if tolerance is None else tolerance
+
+    def decide() -> Outcome:
+        for size in looks(256, most):
+            bounds = _bounds(runs, size, HOLDS_RISK / 2).values()
+            steps = [step for q in bounds for step in pairwise(q)]
+            if all(b.high <= FALLING * a.low + rounding and b.high < inf for a, b in steps):
+                if all(q[TOP].high <= ceiling for q in bounds):
+                    return Verdict.HOLDS, "its median and 95th percentile fall at every step"
+                if any(q[TOP].low > ceiling for q in bounds):
+                    reason = f"it is falling, but is still above {ceiling:g}: raise n"
+                    return open_question(reason, regime, MID)
+            for name, q in _bounds(runs, size, _fails_risk(runs)).items():
+                if q[TOP].low >= FLAT * q[MID].high + rounding and q[TOP].low > 0:
+                    return failure(f"its {name} has stopped falling", runs, regime, MID)
+            slow = any(b.low > FALLING * a.high + rounding for a, b in steps)
+            if slow and all(q[TOP].high < FLAT * q[MID].low for q in bounds):
+                break
+        reason = "it falls by less than a quarter at some step: spread the ladder wider"
+        return open_question(reason, regime, MID)
+
+    return conclude(
+        check,
+        decide(),
+        runs,
+        statistic=statistic,
+        tolerance=tolerance,
+        detectable="an error that falls by less than a quarter from one rung to the next",
+        **spread(runs),
+    )

@@ -1,0 +1,172 @@
+"""The ways to make a design."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import stats
+
+from rootn import estimators
+from rootn.arguments import Array, finite_array, instance, number, shown, whole
+from rootn.designs.columns import Atoms, Columns, Gaussian
+from rootn.designs.design import Design
+from rootn.designs.noise import Noise
+from rootn.designs.responses import Additive, Family, Response
+from rootn.errors import InvalidArgument
+from rootn.estimators.losses import Likelihood, Loss
+
+MAX_ATOMS = 1_000_000
+
+
+def linear(
+    beta: ArrayLike,
+    *,
+    correlation: ArrayLike = 0.0,
+    scales: ArrayLike | None = None,
+    noise: Any = None,
+    intercept: float = 0.0,
+    atoms: ArrayLike | None = None,
+    fixed: bool = False,
+) -> Design:
+    """y = intercept + x'β + noise, where `noise` is a SciPy distribution, N(0, 1) by default.
+
+    The columns are centred and normal, with an AR(1) `correlation` or a correlation matrix,
+    and standard deviations `scales`. With `atoms=K`, x takes K equally likely values that have
+    exactly those moments; `atoms` may also be a matrix of the values. A `fixed` design takes
+    its atoms in turn instead of at random.
+    """
+    law = Noise(stats.norm if noise is None else noise)
+    head = {"kind": "linear", "noise": law.recipe}
+    parts = beta, correlation, scales, intercept, atoms, fixed
+    return _regression(Additive(law), head, f"linear, noise {law}", *parts)
+
+
+def glm(
+    beta: ArrayLike,
+    *,
+    loss: Loss,
+    correlation: ArrayLike = 0.0,
+    scales: ArrayLike | None = None,
+    intercept: float = 0.0,
+    atoms: ArrayLike | None = None,
+    fixed: bool = False,
+) -> Design:
+    """y from the family whose likelihood is `loss`, with natural parameter intercept + x'β.
+
+    The columns are as in `linear`.
+    """
+    instance("loss", loss, Likelihood, "Logistic() or Poisson()")
+    assert isinstance(loss, Likelihood)
+    name = type(loss).__name__
+    parts = beta, correlation, scales, intercept, atoms, fixed
+    return _regression(Family(loss), {"kind": "glm", "loss": name}, name.lower(), *parts)
+
+
+def location(centre: float = 0.0, *, noise: Any = None) -> Design:
+    """y = centre + noise, with the one column x = 1."""
+    return linear([centre], noise=noise, atoms=[[1.0]])
+
+
+def from_table(X: ArrayLike, y: ArrayLike) -> Design:
+    """Real data as the population: a sample draws its rows with replacement."""
+    table = _rows("X", X, None)
+    response = finite_array("y", y, (len(table),)).copy()
+    recipe = {"kind": "table", "X": table, "y": response}
+    exact = Additive(Noise({"values": [0.0], "shares": [1.0]}))
+    description = "table of {} rows and {} columns".format(*table.shape)
+    return Design(Atoms(table, response), exact, None, recipe, description)
+
+
+def rebuild(recipe: dict[str, Any]) -> Design:
+    """The design whose `recipe` this is."""
+    arguments = dict(recipe)
+    kind = arguments.pop("kind")
+    if kind == "glm":
+        return glm(loss=getattr(estimators, arguments.pop("loss"))(), **arguments)
+    return from_table(**arguments) if kind == "table" else linear(**arguments)
+
+
+def _regression(
+    response: Response,
+    head: dict[str, Any],
+    title: str,
+    beta: ArrayLike,
+    correlation: ArrayLike,
+    scales: ArrayLike | None,
+    intercept: float,
+    atoms: ArrayLike | None,
+    fixed: bool,
+) -> Design:
+    coef = finite_array("beta", beta, (None,)) + 0.0
+    p = len(coef)
+    offset = number("intercept", intercept, -np.inf)
+    sds = np.ones(p) if scales is None else finite_array("scales", scales, (p,))
+    if sds.min() <= 0:
+        raise InvalidArgument("scales", f"is {shown(sds)}", "Pass positive standard deviations")
+    covariance = _correlation_matrix(correlation, p) * np.outer(sds, sds)
+    plain = np.array_equal(covariance, np.eye(p))
+    words = [title, f"β = {_short(coef)}"]
+    words += [f"intercept {offset:g}"] * (offset != 0)
+    words += [f"correlation {_short(correlation)}"] * bool(np.any(correlation))
+    words += [f"scales {_short(sds)}"] * bool(np.any(sds != 1))
+
+    columns: Columns
+    if atoms is None:
+        if fixed:
+            raise InvalidArgument("atoms", "is None", "A fixed design needs atoms: pass atoms=64")
+        columns = Gaussian(covariance, coef, offset)
+    else:
+        if np.isscalar(atoms):
+            X = _points(whole("atoms", atoms, p + 1, MAX_ATOMS), covariance)
+        elif plain:
+            X = _rows("atoms", atoms, p)
+        else:
+            remedy = "Leave out correlation and scales, which the matrix settles"
+            raise InvalidArgument("atoms", "is a matrix", remedy)
+        columns = Atoms(X, offset + X @ coef, bool(fixed))
+        words.append(f"{len(X)} {'fixed' if fixed else 'random'} atom{'s' * (len(X) > 1)}")
+    recipe = head | {
+        "beta": coef.tolist(),
+        "correlation": np.asarray(correlation, dtype=float).tolist(),
+        "scales": sds.tolist(),
+        "intercept": offset,
+        "atoms": None if atoms is None else np.asarray(atoms, dtype=float).tolist(),
+        "fixed": bool(fixed),
+    }
+    return Design(columns, response, coef, recipe, ", ".join(words))
+
+
+def _correlation_matrix(correlation: ArrayLike, p: int) -> Array:
+    if np.isscalar(correlation):
+        lags = np.abs(np.subtract.outer(np.arange(p), np.arange(p)))
+        return np.power(number("correlation", correlation, -1, 1), lags, dtype=np.float64)
+    matrix = finite_array("correlation", correlation, (p, p))
+    if not np.allclose(matrix, matrix.T, rtol=1e-12, atol=1e-12):
+        raise InvalidArgument("correlation", f"is {shown(matrix)}", "Pass a symmetric matrix")
+    if (least := np.linalg.eigvalsh(matrix)[0]) <= 1e-14 * matrix.max():
+        raise InvalidArgument(
+            "correlation",
+            f"is {shown(matrix)}, which is singular or indefinite: it has eigenvalue {least:.3g}",
+            "Pass a positive definite matrix, or give dependent columns through atoms=",
+        )
+    return matrix
+
+
+def _points(count: int, covariance: Array) -> Array:
+    """Points like a normal sample, with mean 0 and exactly this covariance."""
+    # RandomState's stream is frozen, so a saved design means the same points in any NumPy.
+    z = np.random.RandomState(count).standard_normal((count, len(covariance)))
+    left, _, right = np.linalg.svd(z - z.mean(axis=0), full_matrices=False)
+    points: Array = np.sqrt(count) * left @ right @ np.linalg.cholesky(covariance).T
+    return points
+
+
+def _rows(name: str, value: ArrayLike, p: int | None) -> Array:
+    X = finite_array(name, value, (None, p))
+    if len(X) > MAX_ATOMS:
+        raise InvalidArgument(name, f"has {len(X):,} rows", f"Pass at most {MAX_ATOMS:,}")
+    return X.copy()
+
+
+def _short(value: Any) -> str:
+    return f"({', '.join(map(_short, value))})" if np.ndim(value) else f"{value:.7g}"

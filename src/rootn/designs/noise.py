@@ -1,0 +1,194 @@
+"""Noise laws: SciPy's distributions, with what samplers and quadrature need of them."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from rootn.arguments import Array, shown
+from rootn.errors import InvalidArgument
+
+MAX_ATOMS = 4096
+_CHUNK = 1 << 18
+_TAILS = np.geomspace(1e-15, 0.03, 28)
+
+# The sum of n standardised draws, for the families that are closed under addition.
+_SUMS: dict[str, Callable[..., Array]] = {
+    "norm": lambda rng, n: np.sqrt(n) * rng.standard_normal(n.shape),
+    "expon": lambda rng, n: rng.gamma(n),
+    "gamma": lambda rng, n, a: rng.gamma(n * a),
+    "chi2": lambda rng, n, df: 2 * rng.gamma(n * df / 2),
+    "laplace": lambda rng, n: rng.gamma(n) - rng.gamma(n),
+}
+
+
+class Noise:
+    """One real distribution. `recipe` rebuilds it, unless it is of the user's own making."""
+
+    def __init__(self, law: Any) -> None:
+        self.recipe: dict[str, Any]
+        if isinstance(law, dict):
+            law = _from_recipe(law)
+        self.law = law = _classic(law)
+        if np.ndim(law.ppf(0.5)) or not np.isfinite(law.ppf(0.5)):
+            raise InvalidArgument(
+                "noise", f"has median {shown(law.ppf(0.5))}", "Give it valid, scalar parameters"
+            )
+        family = getattr(law, "dist", None)
+        self.discrete = isinstance(family, stats.rv_discrete)
+        name = getattr(family, "name", "")
+        if type(getattr(stats, name, None)) is type(family) and family is not None:
+            shapes = (family.shapes or "").replace(",", " ").split()
+            given = dict(zip([*shapes, "loc", "scale"], law.args, strict=False)) | law.kwds
+            self.recipe = {"name": name} | {key: float(given[key]) for key in sorted(given)}
+        elif self.discrete:
+            self.recipe = {"values": self.atoms[0].tolist(), "shares": self.atoms[1].tolist()}
+        else:
+            self.recipe = {"custom": self._edges.tolist()}
+
+    def __str__(self) -> str:
+        if "name" in self.recipe:
+            given = ", ".join(f"{k}={v:.3g}" for k, v in self.recipe.items() if k != "name")
+            return f"{self.recipe['name']}({given})"
+        return f"on {len(self.atoms[0])} values" if self.discrete else "of a custom law"
+
+    @cached_property
+    def moments(self) -> tuple[float, float]:
+        """The mean and the variance, which may be infinite or NaN."""
+        return float(self.law.mean()), float(self.law.var())
+
+    @cached_property
+    def atoms(self) -> tuple[Array, Array]:
+        """A discrete law's values and their shares, to 1e-15 in each tail."""
+        if hasattr(self.law.dist, "xk"):
+            shift = self.law.support()[0] - self.law.dist.xk[0]
+            return self.law.dist.xk + float(shift), self.law.dist.pk / self.law.dist.pk.sum()
+        values = self.law.ppf(0.5) + np.arange(-MAX_ATOMS // 2, MAX_ATOMS // 2)
+        shares = self.law.pmf(values)
+        if shares.sum() < 1 - 1e-12:
+            remedy = "Use a continuous law, or a discrete one with fewer values"
+            raise InvalidArgument("noise", f"takes more than {MAX_ATOMS} values", remedy)
+        kept = shares > 1e-15
+        return values[kept], shares[kept] / shares[kept].sum()
+
+    def draw(self, shape: tuple[int, ...], rng: np.random.Generator) -> Array:
+        if self.discrete:
+            return rng.choice(self.atoms[0], size=shape, p=self.atoms[1])
+        return np.asarray(self.law.rvs(size=shape, random_state=rng), dtype=np.float64)
+
+    @property
+    def has_sums(self) -> bool:
+        """Whether `sums` costs the same at any count."""
+        return self.discrete or self.recipe.get("name") in _SUMS
+
+    def sums(self, counts: Array, rng: np.random.Generator) -> Array:
+        """Sums of `counts` independent draws."""
+        if self.discrete:
+            return rng.multinomial(counts.astype(np.int64), self.atoms[1]) @ self.atoms[0]
+        if self.has_sums:
+            shapes = dict(self.recipe)
+            name, loc, scale = shapes.pop("name"), shapes.pop("loc", 0), shapes.pop("scale", 1)
+            total: Array = loc * counts + scale * _SUMS[name](rng, counts, **shapes)
+            return total
+        ends = np.cumsum(counts, dtype=np.int64)
+        running, before = np.zeros(counts.size + 1), 0.0
+        for start, chunk in self._stream(int(ends[-1]), rng):
+            first, last = np.searchsorted(ends, [start, start + len(chunk)], side="right")
+            partial = np.cumsum(chunk)
+            running[first + 1 : last + 1] = before + partial[ends[first:last] - start - 1]
+            before += partial[-1]
+        return np.diff(running).reshape(counts.shape)
+
+    @property
+    def has_squares(self) -> bool:
+        """Whether `sums_and_squares` costs the same at any n."""
+        return self.discrete or self.recipe.get("name") == "norm"
+
+    def sums_and_squares(self, n: int, size: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Σε and Σε² of `size` samples of n draws."""
+        if self.discrete:
+            values, shares = self.atoms
+            counts = rng.multinomial(n, shares, size)
+            return counts @ values, counts @ values**2
+        if self.has_squares:
+            sums = self.sums(np.full(size, float(n)), rng)
+            return sums, sums**2 / n + self.moments[1] * rng.chisquare(n - 1, size)
+        totals = np.array(
+            [
+                np.sum([(chunk.sum(), chunk @ chunk) for _, chunk in self._stream(n, rng)], axis=0)
+                for _ in range(size)
+            ]
+        )
+        return totals[:, 0], totals[:, 1]
+
+    def _stream(self, total: int, rng: np.random.Generator) -> Iterator[tuple[int, Array]]:
+        for start in range(0, total, _CHUNK):
+            yield start, self.draw((min(_CHUNK, total - start),), rng)
+
+    @cached_property
+    def _edges(self) -> Array:
+        middle = np.linspace(0, 1, 17)[1:-1]
+        edges = np.r_[self.law.ppf(_TAILS), self.law.ppf(middle), self.law.isf(_TAILS)]
+        return np.unique(edges[np.isfinite(edges)])
+
+    def rule(self, breaks: Array, order: int) -> tuple[Array, Array]:
+        """Nodes and weights for expectations, one rule for each row of `breaks`.
+
+        Panels end at quantiles and at the breaks, where an integrand need not be smooth.
+        """
+        if self.discrete:
+            values, shares = self.atoms
+            return np.tile(values, (len(breaks), 1)), np.tile(shares, (len(breaks), 1))
+        inside = np.clip(breaks, self._edges[0], self._edges[-1])
+        edges = np.sort(np.c_[np.tile(self._edges, (len(breaks), 1)), inside])
+        unit_nodes, unit_weights = np.polynomial.legendre.leggauss(order)
+        nodes = edges[:, :-1, None] + np.diff(edges)[..., None] * (unit_nodes + 1) / 2
+        weights = unit_weights * np.nan_to_num(self.law.pdf(nodes), posinf=1.0)
+        # Each panel gets its exact mass, so that a rough density costs little.
+        lower = edges[:, 1:] <= self.law.ppf(0.5)
+        mass = np.where(lower, np.diff(self.law.cdf(edges)), -np.diff(self.law.sf(edges)))
+        weights *= (mass / np.maximum(weights.sum(axis=2), 1e-300))[..., None]
+        return nodes.reshape(len(breaks), -1), weights.reshape(len(breaks), -1)
+
+    def tail_share(self, integrand: Callable[[Array], Array]) -> float:
+        """What `rule` misses of a non-negative integrand's mean: infinite if the mean is."""
+        if self.discrete:
+            return 0.0
+        levels = np.array([1e-9, 1e-13])
+        near, far = levels * (integrand(self.law.ppf(levels)) + integrand(self.law.isf(levels)))
+        if far == 0:
+            return 0.0
+        decay = np.log(near / far) / np.log(levels[0] / levels[1]) if near > 0 else 1.0
+        return float(far * 0.01**decay / decay) if decay > 1e-3 else np.inf
+
+
+def _classic(law: Any) -> Any:
+    """`law` with the methods of a frozen distribution, whichever of SciPy's kinds it is."""
+    if isinstance(law, stats.rv_continuous | stats.rv_discrete) and not law.numargs:
+        return law()
+    if isinstance(law, stats.distributions.rv_frozen):
+        return law
+    if hasattr(law, "icdf"):
+        return SimpleNamespace(
+            rvs=lambda size, random_state: law.sample(size, rng=random_state),
+            **{"pdf": law.pdf, "cdf": law.cdf, "sf": law.ccdf, "ppf": law.icdf, "isf": law.iccdf},
+            **{"mean": law.mean, "var": law.variance},
+        )
+    raise InvalidArgument(
+        "noise", f"is {shown(law)}", "Pass a SciPy distribution, such as scipy.stats.t(5)"
+    )
+
+
+def _from_recipe(recipe: dict[str, Any]) -> Any:
+    if "values" in recipe:
+        return stats.rv_discrete(values=(recipe["values"], recipe["shares"]))
+    parameters = dict(recipe)
+    family = getattr(stats, str(parameters.pop("name", "")), None)
+    if not isinstance(family, stats.rv_continuous | stats.rv_discrete):
+        raise InvalidArgument(
+            "noise", f"is {shown(recipe)}", "Only SciPy's own distributions can be rebuilt"
+        )
+    return family(**parameters)

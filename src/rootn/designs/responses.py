@@ -1,0 +1,77 @@
+"""The law of y, given a row's signal."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from rootn.arguments import Array
+from rootn.designs.noise import Noise
+from rootn.estimators.losses import Likelihood
+
+_LATTICE = 256
+
+
+@dataclass(frozen=True)
+class Additive:
+    """y = signal + noise."""
+
+    noise: Noise
+
+    @property
+    def has_sums(self) -> bool:
+        return self.noise.has_sums
+
+    def draw(self, signal: Array, rng: np.random.Generator) -> Array:
+        return signal + self.noise.draw(signal.shape, rng)
+
+    def means(self, signal: Array, counts: Array, rng: np.random.Generator) -> Array:
+        """The mean of `counts` responses at each signal."""
+        return signal + self.noise.sums(counts, rng) / np.maximum(counts, 1)
+
+    def moments(self, signal: Array) -> tuple[Array, Array]:
+        mean, variance = self.noise.moments
+        return signal + mean, np.full_like(signal, variance)
+
+    def rule(self, signal: Array, breaks: Array, order: int) -> tuple[Array, Array]:
+        """Values of y and their weights at each signal, for integrands with kinks at `breaks`."""
+        distinct, which = np.unique(breaks - signal[:, None], axis=0, return_inverse=True)
+        nodes, weights = self.noise.rule(distinct, order)
+        return signal[:, None] + nodes[which.ravel()], weights[which.ravel()]
+
+    def density(self, signal: Array, y: Array) -> Array:
+        return np.zeros_like(y) if self.noise.discrete else self.noise.law.pdf(y - signal)
+
+
+@dataclass(frozen=True)
+class Family:
+    """y from the exponential family of a likelihood, with the signal as natural parameter."""
+
+    likelihood: Likelihood
+    has_sums = True
+
+    def draw(self, signal: Array, rng: np.random.Generator) -> Array:
+        return self.likelihood.draw_sums(signal, np.ones_like(signal), rng)
+
+    def means(self, signal: Array, counts: Array, rng: np.random.Generator) -> Array:
+        return self.likelihood.draw_sums(signal, counts, rng) / np.maximum(counts, 1)
+
+    def moments(self, signal: Array) -> tuple[Array, Array]:
+        mean = self.likelihood.mean(signal)
+        return mean, self.likelihood.curvature(mean, signal)
+
+    def rule(self, signal: Array, breaks: Array, order: int) -> tuple[Array, Array]:
+        """Every likely whole number, or an even lattice of them where there are too many."""
+        mean, variance = self.moments(signal)
+        reach = 9 * np.sqrt(variance) + 16
+        low, stride = np.floor(np.maximum(mean - reach, 0)), np.ceil(2 * reach / _LATTICE)
+        y = low[:, None] + stride[:, None] * np.arange(_LATTICE)
+        mass = self.likelihood.mass(y, signal[:, None])
+        used = mass.max(axis=0) > 0
+        return y[:, used], mass[:, used] / mass.sum(axis=1, keepdims=True)
+
+    def density(self, signal: Array, y: Array) -> Array:
+        return np.zeros_like(y)
+
+
+Response: TypeAlias = Additive | Family

@@ -1,0 +1,29 @@
+"""Samplers, each exact in law, and the choice of the cheapest."""
+
+from rootn.arguments import Array
+from rootn.designs.columns import Atoms, Gaussian
+from rootn.designs.population import Population
+from rootn.designs.responses import Additive
+from rootn.designs.samplers.band import BandSampler
+from rootn.designs.samplers.base import Sample, Sampler
+from rootn.designs.samplers.counts import CountsSampler
+from rootn.designs.samplers.gram import GramSampler
+from rootn.designs.samplers.rows import RowsSampler
+from rootn.estimators.losses import Squared, TwoSlopes
+
+__all__ = ["RowsSampler", "Sample", "Sampler", "cheapest_sampler"]
+
+
+def cheapest_sampler(population: Population, likely: Array) -> Sampler:
+    """The cheapest sampler that is exact here. `likely` holds likely values of √n(φ − β)."""
+    design, loss = population.design, population.loss
+    match design.columns, design.response:
+        case Atoms() as atoms, _ if loss.pools:
+            return CountsSampler(population, atoms)
+        case Atoms() as atoms, Additive(noise) if noise.discrete:
+            return CountsSampler(population, atoms)
+        case Atoms() as atoms, Additive(noise) if isinstance(loss, TwoSlopes):
+            return BandSampler(population, atoms, noise, loss, likely)
+        case Gaussian() as columns, Additive(noise) if loss == Squared():
+            return GramSampler(population, columns, noise)
+    return RowsSampler(population)

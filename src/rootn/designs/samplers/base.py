@@ -1,0 +1,60 @@
+"""What every sampler offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar, TypeAlias
+
+import numpy as np
+
+from rootn.arguments import Array
+from rootn.designs.population import Population
+from rootn.estimators.data import Data, Moments
+from rootn.estimators.fits import Fits
+
+Solver: TypeAlias = Callable[[Data], Fits]
+
+
+@dataclass
+class Sample:
+    """A batch of samples of size n, and each one's score W_n = √n · mean ∇ρ at the target."""
+
+    n: int
+    data: Data
+    score: Array
+
+    def fit(self, solver: Solver) -> Fits:
+        return solver(self.data)
+
+
+class Sampler(ABC):
+    """Draws what a loss needs of n observations, exactly in law."""
+
+    name: str
+    #: Whether a sample costs the same at any n.
+    free: bool = False
+    #: Whether a fit is only known to be the minimum near the target, if the penalty is not convex.
+    local: ClassVar[bool] = False
+    largest_n: float = 1e7
+
+    def __init__(self, population: Population) -> None:
+        self.population = population
+
+    @property
+    def ladder(self) -> tuple[int, ...]:
+        return (10**6, 10**8, 10**10) if self.free else (10**3, 10**4, 10**5)
+
+    @abstractmethod
+    def width(self, n: int) -> float:
+        """About how many numbers one replication holds in memory."""
+
+    @abstractmethod
+    def draw(self, n: int, size: int, rng: np.random.Generator) -> Sample: ...
+
+    def _sample(self, n: int, data: Data) -> Sample:
+        target, loss = self.population.target, self.population.loss
+        if isinstance(data, Moments):
+            gradient = 2 * (data.gram @ target - data.cross)
+        else:
+            gradient = data.average(loss.derivative(data.y, data.X @ target))
+        return Sample(n, data, np.sqrt(n) * gradient)

@@ -1,0 +1,38 @@
+"""Samples from a design on atoms, as weights on the atoms."""
+
+import numpy as np
+
+from rootn.designs.columns import Atoms
+from rootn.designs.population import Population
+from rootn.designs.samplers.base import Sample, Sampler
+from rootn.estimators import Squared
+from rootn.estimators.data import Rows
+
+
+class CountsSampler(Sampler):
+    """Each atom's count and mean response, or else a count for each value of (x, y).
+
+    Where the noise has no closed form for its sums they are streamed, at the cost of rows.
+    """
+
+    def __init__(self, population: Population, atoms: Atoms) -> None:
+        super().__init__(population)
+        self.atoms, self.response = atoms, population.design.response
+        self.free = self.response.has_sums
+        self.name = "counts" if self.free else "rows, summed at each atom"
+        self.largest_n = 1e12 if self.free else 1e8
+        if not population.loss.pools:
+            self.y, self.shares = population.integrals.rule(atoms.signal)
+
+    def width(self, n: int) -> float:
+        return self.atoms.X.size * (1 if self.population.loss.pools else self.y.shape[1])
+
+    def draw(self, n: int, size: int, rng: np.random.Generator) -> Sample:
+        X, counts = self.atoms.X, self.atoms.counts(size, n, rng)
+        if self.population.loss.pools:
+            y = self.response.means(self.atoms.signal, counts, rng)
+        else:
+            counts = rng.multinomial(counts.astype(np.int64), self.shares).reshape(size, -1) * 1.0
+            X, y = np.repeat(X, self.y.shape[1], axis=0), self.y.reshape(1, -1)
+        rows = Rows(X[None], y, counts / n)
+        return self._sample(n, rows.moments() if self.population.loss == Squared() else rows)

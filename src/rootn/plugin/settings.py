@@ -1,0 +1,28 @@
+"""The settings of one pytest run, and what it keeps on a test item."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+PROFILES = ("quick", "default", "deep")
+
+
+@dataclass(frozen=True)
+class Settings:
+    seed: int
+    profile: str
+    report: Path
+    replay: dict[str, Any] | None
+
+    def draws(self, default: int) -> int:
+        """How many examples to draw for a claim that draws `default` in the default profile."""
+        quick, deep = math.ceil(default / 10), 5 * max(default, 1)
+        return dict(zip(PROFILES, (quick, default, deep), strict=True))[self.profile]
+
+
+SETTINGS = pytest.StashKey[Settings]()
+#: A finished claim as plain values, which is all that xdist can carry.
+FINISHED = pytest.StashKey[dict[str, Any]]()
