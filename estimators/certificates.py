@@ -5,6 +5,7 @@ coordinate, as a share of the size of the terms that the gradient sums. It has n
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -22,7 +23,7 @@ TOLERANCE = 1e-13
 #: rounding, or any point far enough along a flat direction would pass.
 _CANCELLATION = 1e8
 #: Values of η held at a time: few enough to stay in the cache.
-_CHUNK = 12_000
+_CHUNK = 16_000
 
 
 def certify(problem: Problem, coef: Array) -> Fits:
@@ -50,7 +51,10 @@ def certify_knots(moments: Moments, at: Array, coef: Array, penalised: Mask, dri
 
 def gradient_sizes(rows: Rows, loss: Loss) -> Array:
     """The size of the terms in each coordinate of the gradient at 0, of shape (R or 1, p)."""
-    return Rows(np.abs(rows.X), rows.y, rows.weights).average(_terms(rows.y, loss))
+    terms = _terms(rows.y, loss)
+    # A row that happens to be fitted exactly at 0 need not be so at the minimum.
+    terms = terms + np.vecdot(rows.weights, terms)[:, None] / 16
+    return Rows(np.abs(rows.X), rows.y, rows.weights).average(terms)
 
 
 def _terms(y: Array, loss: Loss) -> Array:
@@ -79,15 +83,18 @@ def _quadratic(moments: Moments, coef: Array, cap: float) -> tuple[Array, Array]
 
 def _row_residual(problem: Problem, rows: Rows, coef: Array) -> Array:
     loss = problem.loss
-    gradient, size = _row_gradients(rows, loss, coef), np.empty(coef.shape)
+    gradient, size = _sums(rows, loss.derivative, coef), np.empty(coef.shape)
+    if rows.tilt is not None:
+        gradient += rows.tilt[:, None]
     size[:] = gradient_sizes(rows, loss)[:, None]
     residual = _residual(problem, coef, gradient, size)
     if residual.max() > TOLERANCE:
-        # Rounding in η counts too, but takes a pass of its own that few fits need.
-        for r in np.flatnonzero((residual > TOLERANCE).any(1)):
-            for t in np.flatnonzero(residual[r] > TOLERANCE):
-                one = rows.select(slice(r, r + 1))
-                size[r, t] += _fitted_sizes(one, loss, coef[r, t], size[r, t])
+        # Rounding in η reaches the gradient through the curvature. Few fits need that pass.
+        some = np.flatnonzero((residual > TOLERANCE).any(1))
+        norm = np.sqrt(_sums(rows.select(some), loss.curvature, coef[some], squared=True))
+        response = np.max(size[some] / norm, axis=2, where=norm > 0, initial=0)
+        fitted = np.minimum(np.vecdot(norm, np.abs(coef[some])), _CANCELLATION * response)
+        size[some] += norm * fitted[:, :, None] / 10  # η sums few terms, so it needs less room.
         residual = _residual(problem, coef, gradient, size)
 
     # Existence turns on which columns are free: all of them at λ = 0, the unpenalised elsewhere.
@@ -101,10 +108,13 @@ def _row_residual(problem: Problem, rows: Rows, coef: Array) -> Array:
     return residual
 
 
-def _row_gradients(rows: Rows, loss: Loss, coef: Array) -> Array:
+def _sums(
+    rows: Rows, function: Callable[[Array, Array], Array], coef: Array, squared: bool = False
+) -> Array:
+    """Σ_i w_i function(y_i, η_i) x_i at every fit, or the same with each entry of x_i squared."""
     replications, points, _ = coef.shape
     m = rows.X.shape[1]
-    gradient = np.zeros(coef.shape)
+    totals = np.zeros(coef.shape)
     span = min(m, max(_CHUNK // points, 64))
     batch = max(_CHUNK // (points * span), 1)
     absent = not rows.weights.all()
@@ -114,17 +124,8 @@ def _row_gradients(rows: Rows, loss: Loss, coef: Array) -> Array:
         for low in range(0, m, span):
             run = slice(low, low + span)
             X, weights = part.X[:, run], part.weights[:, None, run]
-            pull = loss.derivative(part.y[:, None, run], coef[some] @ X.mT) * weights
-            gradient[some] += (np.where(weights > 0, pull, 0) if absent else pull) @ X
-    return gradient if rows.tilt is None else gradient + rows.tilt[:, None]
-
-
-def _fitted_sizes(rows: Rows, loss: Loss, coef: Array, sizes: Array) -> Array:
-    """What rounding in one fit's η can do to its gradient, through the curvature there."""
-    present = rows.weights[0] > 0
-    X, y, weights = rows.X[0, present], rows.y[0, present], rows.weights[0, present]
-    curvature = weights * loss.curvature(y, X @ coef)
-    norm = np.sqrt(curvature @ X**2)
-    response = np.max(sizes / norm, where=norm > 0, initial=np.sqrt(curvature @ y**2))
-    allowance: Array = norm * min(norm @ np.abs(coef), _CANCELLATION * response)
-    return allowance
+            values = function(part.y[:, None, run], coef[some] @ X.mT) * weights
+            if absent:  # A row with no weight may overflow.
+                values = np.where(weights > 0, values, 0)
+            totals[some] += values @ (X**2 if squared else X)
+    return totals

@@ -53,16 +53,18 @@ class Rows:
 
     def gram(self, values: Array | float = 1.0) -> Array:
         """Σ_i w_i values_i x_i x_i', of shape (R, p, p)."""
-        weighted = self.weights * values
-        if (weighted == weighted[:, :1]).all():  # Spares a copy of X and half the products.
-            return self.X.mT @ self.X * weighted[:, :1, None]
-        return (self.X.mT * weighted[:, None, :]) @ self.X
+        return (self.X.mT * (self.weights * values)[:, None, :]) @ self.X
 
     def moments(self) -> Moments:
         """What squared loss needs of these rows."""
-        cross = self.average(self.y)
-        square = np.vecdot(self.weights * self.y, self.y)
-        return Moments(self.gram(), cross if self.tilt is None else cross - self.tilt / 2, square)
+        from rootn.estimators.convex.products import fill_moments
+        from rootn.estimators.kernel import packed
+
+        count, p = max(len(self.X), len(self.y), len(self.weights)), self.X.shape[2]
+        gram, cross, square = np.empty((count, p, p)), np.empty((count, p)), np.empty(count)
+        fill_moments(packed(self.X), packed(self.y), packed(self.weights), gram, cross, square)
+        gram = gram[: max(len(self.X), len(self.weights))]
+        return Moments(gram, cross if self.tilt is None else cross - self.tilt / 2, square)
 
 
 Data: TypeAlias = Rows | Moments

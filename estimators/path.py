@@ -14,6 +14,9 @@ from rootn.estimators.losses import Loss, Squared
 from rootn.estimators.penalties import L1, Penalty
 from rootn.estimators.solve import solve
 
+#: The solvers factor dense p × p matrices.
+MOST_COLUMNS = 2000
+
 
 @dataclass(frozen=True)
 class Path:
@@ -45,6 +48,8 @@ def fit_path(
         instance("penalty", penalty, Penalty, "L1()")
     columns = finite_array("X", X, (None, None))
     n, p = columns.shape
+    if p > MOST_COLUMNS:
+        raise InvalidArgument("X", f"has {p} columns", f"Pass at most {MOST_COLUMNS}")
     response = finite_array("y", y, (n,))
     loss.check_response("y", response)
     grid = non_negative("lambdas", finite_array("lambdas", lambdas, (None,)))
@@ -102,7 +107,11 @@ def _cause(problem: Problem, rows: Rows, fits: Fits, t: int) -> str:
             )
         norms = np.linalg.norm(np.column_stack([X, y]), axis=0)
         slopes = loss.derivative(y, X @ fits.coef[0, t])
-    if not (np.isfinite(norms).all() and np.isfinite(slopes).all() and norms[:-1][X.any(0)].all()):
+    if not (
+        np.isfinite(norms).all()
+        and np.isfinite(slopes).all()
+        and (norms[:-1][X.any(0)] > 1e-140).all()
+    ):
         return "the arithmetic overflows or underflows. Rescale X and y towards 1"
     figure = "" if fits.residual is None else f" (residual {fits.residual[0, t]:.1e})"
     return (

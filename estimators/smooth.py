@@ -8,6 +8,7 @@ from rootn.arguments import Array, Mask
 from rootn.errors import Unsupported
 from rootn.estimators.certificates import certify, gradient_sizes
 from rootn.estimators.convex.model import least_squares_paths
+from rootn.estimators.convex.products import aligned
 from rootn.estimators.data import Moments, Rows
 from rootn.estimators.fits import Fits, Problem
 from rootn.estimators.kernel import packed
@@ -17,13 +18,14 @@ from rootn.estimators.losses import Expectile, Huber, Logistic, Loss, Poisson, S
 def solve(problem: Problem) -> Fits:
     """Minimise, then certify. Overflow shows as an uncertified fit, not as a warning."""
     data, squared = problem.data, type(problem.loss) is Squared
+    if squared and isinstance(data, Rows):
+        data = data.moments()
+        problem = replace(problem, data=data)
     if isinstance(data, Moments):
         if not squared:
             raise Unsupported(f"Moments describe squared loss alone. Pass Rows for {problem.loss}.")
         return certify(problem, _least_squares(problem, data))
     with np.errstate(all="ignore"):
-        if squared:
-            return solve(replace(problem, data=data.moments()))
         return certify(problem, _newton(problem, data))
 
 
@@ -50,7 +52,7 @@ def _newton(problem: Problem, rows: Rows) -> Array:
     tilt = np.zeros((1, p)) if rows.tilt is None else rows.tilt
     start = np.zeros((1, p)) if problem.start is None else problem.start
     coef = _room(problem, rows.X, rows.y, rows.weights, tilt, start)
-    eta, buffer = np.empty(m), np.empty(m)
+    eta, buffer = aligned(2, m)[:, :m]
     raised: list[BaseException] = []
 
     def differentiate(replication: int, degree: int) -> None:
@@ -64,7 +66,7 @@ def _newton(problem: Problem, rows: Rows) -> Array:
                 raised.append(error)
         buffer[:] = np.nan
 
-    arrays = (rows.X.mT, rows.y, rows.weights, tilt, gradient_sizes(rows, loss), start)
+    arrays = (rows.X, rows.y, rows.weights, tilt, gradient_sizes(rows, loss), start)
     newton_paths(
         (*_compiled(loss), Callback(differentiate)),
         *map(packed, arrays),

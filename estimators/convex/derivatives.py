@@ -18,7 +18,7 @@ Callback = ctypes.CFUNCTYPE(None, ctypes.c_int64, ctypes.c_int64)
 LOSS = numba.types.Tuple((int64, float64, numba.typeof(Callback(print))))
 
 _LOG2_HIGH, _LOG2_LOW = 0.6931471803691238, 1.9082149292705877e-10
-_TAYLOR = tuple(1 / math.factorial(k) for k in range(12, -1, -1))
+_TAYLOR = tuple(1 / math.factorial(k) for k in range(14))
 
 
 @inner(float64(float64), fastmath={"contract"}, forceinline=True)
@@ -28,13 +28,14 @@ def exp(x: float) -> float:
     x = -700.0 if x < -700 else x
     doublings = np.rint(x * (1 / math.log(2)))
     rest = x - doublings * _LOG2_HIGH - doublings * _LOG2_LOW
-    total = 0.0
-    for coefficient in _TAYLOR:
-        total = total * rest + coefficient
+    # Odd and even powers are summed apart, which halves the chain of dependent steps.
+    square, even, odd = rest * rest, _TAYLOR[12], _TAYLOR[13]
+    for k in range(10, -1, -2):
+        even, odd = even * square + _TAYLOR[k], odd * square + _TAYLOR[k + 1]
     # Adding 2^52 leaves the integer in the low bits, from where it shifts into the exponent.
     bits = np.float64(doublings + (2.0**52 + 1023)).view(np.int64)
     scale: float = np.int64(bits << 52).view(np.float64)
-    return total * scale
+    return (even + rest * odd) * scale
 
 
 @inner(void(LOSS, int64, int64, reads(1), reads(1), writes(1)), fastmath={"contract"})

@@ -161,7 +161,9 @@ def _follow(
                 if mu * (room / (room + abs(last))) <= fall:
                     fall, event, side = mu * (room / (room + abs(last))), j, sign
 
-        at_knot = event < 0 or mu - fall >= mu / _STRIDE
+        # From a point much larger than the end of the path, rounding could hide a knot.
+        clear_run = event < 0 and (size <= _STRIDE * end_size or scale == 0)
+        at_knot = clear_run or mu - fall >= mu / _STRIDE
         if not at_knot:
             fall, event = mu - mu / _STRIDE, -1
         mu -= fall

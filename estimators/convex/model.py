@@ -23,7 +23,8 @@ def power_slope(x: float, weight: float, exponent: float) -> float:
     """The derivative of weight·|x|^exponent."""
     if weight == 0 or exponent == 2:
         return 2 * weight * x
-    return math.copysign(weight * exponent * math.pow(abs(x), exponent - 1), x)
+    rise = math.sqrt(abs(x)) if exponent == 1.5 else math.pow(abs(x), exponent - 1)
+    return math.copysign(weight * exponent * rise, x)
 
 
 @inner(float64(float64, float64, float64, float64, float64))
@@ -53,11 +54,18 @@ def _shrink(pull: float, curvature: float, weight: float, exponent: float) -> fl
     return math.copysign(x, pull)
 
 
-@inner(void(reads(2), writes(1), writes(1), reads(1), float64))
-def _sweep(hessian: Array, gradient: Array, x: Array, weight: Array, exponent: float) -> None:
-    """Minimise in each coordinate in turn: near 0, |x|^γ is nothing like a quadratic."""
+@inner(void(reads(2), writes(1), writes(1), reads(1), float64, float64))
+def _sweep(
+    hessian: Array, gradient: Array, x: Array, weight: Array, exponent: float, far: float
+) -> None:
+    """Minimise in each coordinate that has `far` times its size to go, or more.
+
+    Over such a distance, and near 0 above all, |x|^γ is nothing like a quadratic.
+    """
     for j in range(len(x)):
-        if weight[j] > 0:
+        slope = power_slope(x[j], weight[j], exponent)
+        near = far * (hessian[j, j] * abs(x[j]) + min(exponent - 1, 1) * abs(slope))
+        if weight[j] > 0 and abs(gradient[j] + slope) >= near:
             best = _shrink(hessian[j, j] * x[j] - gradient[j], hessian[j, j], weight[j], exponent)
             for i in range(len(x)):
                 gradient[i] += hessian[j, i] * (best - x[j])
@@ -123,7 +131,7 @@ def minimise(
         curved |= weight[j] > 0
         root[j] = math.sqrt(hessian[j, j])
     bridge = curved and exponent != 2
-    for attempt in range(200 if bridge else 4):
+    for attempt in range(1000 if bridge else 4):
         size = extent(scale, root, x)
         for j in range(p):
             gradient[j] = slope[j]
@@ -132,7 +140,8 @@ def minimise(
             for i in range(p):
                 gradient[i] += hessian[j, i] * move
         if bridge:
-            _sweep(hessian, gradient, x, weight, exponent)
+            # Newton's step alone is quicker, but cannot be trusted to finish with tiny coordinates.
+            _sweep(hessian, gradient, x, weight, exponent, 0.2 if attempt < 4 else 0.0)
         done = attempt > 0
         for j in range(p):
             old[j] = x[j]

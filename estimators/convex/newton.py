@@ -13,18 +13,21 @@ from numba import boolean, float64, int64, void
 from rootn.arguments import Array, Mask
 from rootn.estimators.convex.active_set import extent
 from rootn.estimators.convex.derivatives import LOSS
-from rootn.estimators.convex.model import MODEL_ROWS, least_slope, minimise, power_slope
+from rootn.estimators.convex.face import FACE, Indices
+from rootn.estimators.convex.line_search import PENALTY, Weights, backtrack
+from rootn.estimators.convex.model import MODEL_ROWS, least_slope, minimise
 from rootn.estimators.convex.passes import SAMPLE, CompiledLoss, Sample, fill_gradient, fill_hessian
 from rootn.estimators.convex.predictor import DEPTH, extrapolate, remember
+from rootn.estimators.convex.products import BLOCK, aligned, transpose
 from rootn.estimators.kernel import inner, kernel, reads, writes
 
 #: The residual aimed at, and the one settled for when rounding stops progress.
 _GOAL, _ENOUGH = 1e-14, 5e-14
 _MOST_STEPS = 500
 _DAMPING = 1e-7
-#: The penalty at one λ: each coordinate's weights on |x| and on |x|^exponent, and the exponent.
-_PENALTY = numba.types.Tuple((writes(1), writes(1), float64))
-_Penalty = tuple[Array, Array, float]
+#: Rows of the solver's vectors: the current point and its gradient, a trial point and its
+#: gradient, the roots of the Hessian's diagonal, and room for a step.
+_CENTRE, _SLOPE, _TRIAL, _GRADIENT, _ROOT, _STEP = range(6)
 
 
 @inner(void(reads(1), writes(1)))
@@ -33,13 +36,12 @@ def _copy(source: Array, target: Array) -> None:
         target[j] = source[j]
 
 
-@inner(float64(_PENALTY, reads(1), reads(1), reads(1), reads(1), reads(1)))
-def _residual(
-    penalty: _Penalty, x: Array, gradient: Array, sizes: Array, root: Array, centre: Array
-) -> float:
-    """The largest slope at x, as a share of the gradient's terms at `centre`."""
+@inner(float64(PENALTY, reads(1), reads(2), int64))
+def _residual(penalty: Weights, sizes: Array, vectors: Array, point: int) -> float:
+    """The largest slope at _CENTRE or _TRIAL, as a share of the gradient's terms at _CENTRE."""
     kink, weight, exponent = penalty
-    fitted, worst = extent(0.0, root, centre), 0.0
+    x, gradient, root = vectors[point], vectors[point + 1], vectors[_ROOT]
+    fitted, worst = extent(0.0, root, vectors[_CENTRE]) / 10, 0.0
     for j in range(len(x)):
         slope = abs(least_slope(gradient[j], x[j], kink[j], weight[j], exponent))
         if not abs(gradient[j]) < math.inf:
@@ -49,56 +51,83 @@ def _residual(
     return worst
 
 
-@inner(float64(_PENALTY, reads(1), reads(1), reads(1), float64))
-def _along(penalty: _Penalty, x: Array, gradient: Array, step: Array, side: float) -> float:
-    """The objective's slope along a step, just after x (side 1) or just before it (side −1)."""
-    kink, weight, exponent = penalty
-    total = 0.0
-    for j in range(len(x)):
-        corner = math.copysign(kink[j], x[j] if x[j] != 0 else side * step[j])
-        total += (gradient[j] + corner + power_slope(x[j], weight[j], exponent)) * step[j]
-    return total if abs(total) < math.inf else math.inf
+@inner(float64(PENALTY, reads(1), writes(2)))
+def _accept(penalty: Weights, sizes: Array, vectors: Array) -> float:
+    """Move to the trial point, and return the residual there."""
+    _copy(vectors[_TRIAL], vectors[_CENTRE])
+    _copy(vectors[_GRADIENT], vectors[_SLOPE])
+    return _residual(penalty, sizes, vectors, _CENTRE)
 
 
-@inner(boolean(LOSS, SAMPLE, _PENALTY, reads(1), reads(1), writes(1), writes(1), writes(1)))
-def _backtrack(
+@inner(
+    numba.types.Tuple((boolean, float64, int64))(
+        *(LOSS, SAMPLE, PENALTY, reads(1), writes(2), writes(2), float64),
+        *(*FACE, writes(2), writes(2), writes(1)),
+    )
+)
+def _converge(
     loss: CompiledLoss,
     sample: Sample,
-    penalty: _Penalty,
-    centre: Array,
-    slope: Array,
-    x: Array,
-    gradient: Array,
-    step: Array,
-) -> bool:
-    """Whether x has overshot the minimum on the line from `centre`. If so, bring it back."""
-    for j in range(len(x)):
-        step[j] = x[j] - centre[j]
-    first = _along(penalty, centre, slope, step, 1.0)
-    low, high, low_slope, high_slope = 0.0, 1.0, first, _along(penalty, x, gradient, step, -1.0)
-    if not first < 0 < high_slope:
-        return False
-    for attempt in range(200):
-        if attempt % 2 == 0 and high_slope < -100 * first:
-            length = low + (high - low) * (low_slope - 1e-4 * first) / (low_slope - high_slope)
-        elif low == 0:
-            length = high * min(max(high, 1e-20), 0.25)
-        else:
-            length = math.sqrt(low) * math.sqrt(high)
-        closed = not low < length < high or attempt == 199
-        if closed:
-            length = low
+    penalty: Weights,
+    sizes: Array,
+    vectors: Array,
+    hessian: Array,
+    rate: float,
+    factor: Array,
+    order: Indices,
+    count: int,
+    stiffened: Array,
+    scratch: Array,
+    spare: Array,
+) -> tuple[bool, float, int]:
+    """Take _CENTRE to the minimum at one λ, and leave _TRIAL one untested step further on.
+
+    `rate` is the factor by which the last step with this Hessian cut the residual, or infinite
+    if there is no Hessian yet. Returns whether the minimum was reached, the rate and the count.
+    """
+    centre, slope, root = vectors[_CENTRE], vectors[_SLOPE], vectors[_ROOT]
+    x, gradient, step = vectors[_TRIAL], vectors[_GRADIENT], vectors[_STEP]
+    kink, weight, exponent = penalty
+    # A new Hessian costs about this many gradients, and is worth it if it saves as many steps.
+    patience = 1 + len(x) / 16
+    damping, ridge = _DAMPING, 0.0
+    best = residual = _residual(penalty, sizes, vectors, _CENTRE)
+    for _ in range(_MOST_STEPS):
+        fresh = rate == math.inf or (residual > _GOAL and residual * rate**patience > _GOAL)
+        if fresh:
+            fill_hessian(loss, sample, damping, spare, hessian)
+            for j in range(len(x)):
+                root[j] = math.sqrt(hessian[j, j])
+                hessian[j, j] *= 1 + ridge
+            residual = _residual(penalty, sizes, vectors, _CENTRE)
+            best, rate, count = min(best, residual), 1.0, -1
+        scale = math.inf
         for j in range(len(x)):
-            x[j] = centre[j] + length * step[j]
-        fill_gradient(loss, sample, x, gradient)
-        now = _along(penalty, x, gradient, step, -1.0)
-        if closed or 1e-3 * first <= now <= 0:
+            x[j] = centre[j]
+            if root[j] > 0:
+                scale = min(scale, sizes[j] / root[j])
+        count = minimise(
+            hessian, slope, centre, x, kink, weight, exponent, scale,
+            factor, order, count, stiffened, scratch,
+        )  # fmt: skip
+        if residual <= _GOAL or residual == math.inf:
             break
-        if now < 0:
-            low, low_slope = length, now
-        else:
-            high, high_slope = length, now
-    return True
+        fill_gradient(loss, sample, x, gradient)
+        reached = _residual(penalty, sizes, vectors, _TRIAL)
+        halved = reached <= best / 2
+        if not halved and fresh and residual <= _ENOUGH:
+            break
+        if not (halved and reached <= _ENOUGH):
+            leeway = 0.5 if halved else 0.0
+            overshot = backtrack(loss, sample, penalty, centre, slope, leeway, x, gradient, step)
+            if not halved:
+                # The ridge restores curvature that was too faint to survive rounding.
+                damping, ridge = min(damping * (3 if overshot else 0.1), _DAMPING), 1e-13
+        before, residual = residual, _accept(penalty, sizes, vectors)
+        best = min(best, residual)
+        if residual > _GOAL or fresh:
+            rate = min(residual / before, 1.0)
+    return residual <= _ENOUGH, rate, count
 
 
 @kernel(
@@ -109,7 +138,7 @@ def _backtrack(
 )
 def newton_paths(
     loss: CompiledLoss,
-    columns: Array,
+    X: Array,
     y: Array,
     weights: Array,
     tilts: Array,
@@ -131,82 +160,44 @@ def newton_paths(
     """
     replications, points, p = coef.shape
     hessian, factor, stiffened = np.empty((p, p)), np.empty((p, p)), np.empty((p, p))
-    scratch, differences, rows = np.empty((MODEL_ROWS, p)), np.empty((DEPTH, p)), np.empty((8, p))
+    scratch, table, vectors = np.empty((MODEL_ROWS, p)), np.empty((DEPTH, p)), np.empty((6, p))
     order, nodes, spare = np.empty(p, np.int64), np.empty(DEPTH), np.empty(len(eta))
-    centre, slope, x, gradient = rows[0], rows[1], rows[2], rows[3]
-    kink, weight, root, step = rows[4], rows[5], rows[6], rows[7]
+    centre, x, root = vectors[_CENTRE], vectors[_TRIAL], vectors[_ROOT]
+    kink, weight = np.empty(p), np.empty(p)
     penalty = (kink, weight, exponent)
-    # A new Hessian costs about this many gradients, and is worth it if it saves as many steps.
-    patience = 1 + p / 8
+    columns = aligned(p, len(eta))
     for r in range(replications):
+        if r < len(X):
+            for low in range(0, len(eta), BLOCK):
+                transpose(X[r][low : low + BLOCK], low, columns)
         sample = (
-            *(columns[r % len(columns)], y[r % len(y)], weights[r % len(weights)]),
+            *(columns, y[r % len(y)], weights[r % len(weights)]),
             *(tilts[r % len(tilts)], eta, buffer, r),
         )
         sizes = all_sizes[r % len(all_sizes)]
-        lost, known, count, rate, scale, last = True, 0, -1, 1.0, 0.0, -1.0
+        on_path, known, count, rate = False, 0, -1, math.inf
         for point in range(points):
             t = point if rising else points - 1 - point
             lam = lambdas[r % len(lambdas), t]
             for j in range(p):
                 kink[j] = lam * absolute if penalised[j] else 0.0
                 weight[j] = lam * power if penalised[j] else 0.0
-            if lost:
-                _copy(starts[r % len(starts)], centre)
-                fill_gradient(loss, sample, centre, slope)
-                known, rate, last = 0, 1.0, -1.0
+            if not on_path:
                 for j in range(p):
-                    root[j] = 0.0
-            best = residual = _residual(penalty, centre, slope, sizes, root, centre)
-            if (
-                residual > _GOAL
-                and known > 2
-                and extrapolate(nodes, differences, known, lam, root, x)
-            ):
-                fill_gradient(loss, sample, x, gradient)
-                residual = _residual(penalty, x, gradient, sizes, root, centre)
-                if residual < best:
-                    _copy(x, centre)
-                    _copy(gradient, slope)
-                    best = residual
+                    centre[j], root[j] = starts[r % len(starts), j], 0.0
+                fill_gradient(loss, sample, centre, vectors[_SLOPE])
+                known, rate = 0, math.inf
+            elif lam != nodes[0] and extrapolate(nodes, table, known, lam, root, x):
+                fill_gradient(loss, sample, x, vectors[_GRADIENT])
+                guessed = _residual(penalty, sizes, vectors, _TRIAL)
+                if guessed < _residual(penalty, sizes, vectors, _CENTRE):
+                    _accept(penalty, sizes, vectors)
                 else:
-                    fill_gradient(loss, sample, centre, slope)
-                    residual = best
-
-            damping = _DAMPING
-            for _ in range(_MOST_STEPS):
-                fresh = lost or (residual > _GOAL and residual * rate**patience > _GOAL)
-                if fresh:
-                    fill_hessian(loss, sample, damping, spare, hessian)
-                    lost, count, scale = False, -1, math.inf
-                    for j in range(p):
-                        root[j] = math.sqrt(hessian[j, j])
-                        if root[j] > 0:
-                            scale = min(scale, sizes[j] / root[j])
-                    residual = _residual(penalty, centre, slope, sizes, root, centre)
-                    best = min(best, residual)
-                _copy(centre, x)
-                count = minimise(
-                    hessian, slope, centre, x, kink, weight, exponent, scale,
-                    factor, order, count, stiffened, scratch,
-                )  # fmt: skip
-                if residual <= _GOAL or residual == math.inf:
-                    break
-                fill_gradient(loss, sample, x, gradient)
-                reached = _residual(penalty, x, gradient, sizes, root, centre)
-                if not reached <= best / 2:
-                    if fresh and residual <= _ENOUGH:
-                        break
-                    overshot = _backtrack(loss, sample, penalty, centre, slope, x, gradient, step)
-                    damping = min(damping * (3 if overshot else 0.1), _DAMPING)
-                    reached = _residual(penalty, x, gradient, sizes, root, centre)
-                if reached > _GOAL or fresh:
-                    rate = reached / residual
-                _copy(x, centre)
-                _copy(gradient, slope)
-                residual, best = reached, min(best, reached)
-
+                    fill_gradient(loss, sample, centre, vectors[_SLOPE])
+            on_path, rate, count = _converge(
+                loss, sample, penalty, sizes, vectors, hessian, rate,
+                factor, order, count, stiffened, scratch, spare,
+            )  # fmt: skip
             _copy(centre, coef[r, t])
-            lost = not residual <= _GOAL
-            if lam != last:  # x is one step past the fit, which makes it the better guide.
-                known, last = remember(nodes, differences, known, lam, x), lam
+            if known == 0 or lam != nodes[0]:
+                known = remember(nodes, table, known, lam, x)
