@@ -16,6 +16,7 @@ from rootn.estimators.losses import (
 )
 from rootn.estimators.path import Path, fit_path
 from rootn.estimators.penalties import L0, L1, MCP, SCAD, Bridge, ElasticNet, Penalty, Ridge
+from rootn.estimators.process import Process, quantile_process
 
 __all__ = [
     "L0",
@@ -32,9 +33,11 @@ __all__ = [
     "Path",
     "Penalty",
     "Poisson",
+    "Process",
     "Quantile",
     "Ridge",
     "Squared",
     "Tukey",
     "fit_path",
+    "quantile_process",
 ]

@@ -10,7 +10,7 @@ from rootn.errors import InvalidArgument, NotCertified
 from rootn.estimators.data import Rows
 from rootn.estimators.existence import separable
 from rootn.estimators.fits import Fits, Problem
-from rootn.estimators.losses import Loss, Squared
+from rootn.estimators.losses import Loss, Squared, TwoSlopes
 from rootn.estimators.penalties import L1, Penalty
 from rootn.estimators.solve import solve
 
@@ -26,6 +26,52 @@ class Path:
     coef: Array  # (T, p)
     intercept: Array  # (T,), zero unless one was asked for
     residual: Array | None  # (T,): the certificate's figure, where it has one
+
+
+@dataclass(frozen=True)
+class Table:
+    """A user's data, validated. An intercept is the last column of `rows`."""
+
+    rows: Rows
+    origin: Array  # (p,): what was taken from each row of X
+    level: float  # and from y
+
+    @classmethod
+    def of(
+        cls,
+        X: ArrayLike,
+        y: ArrayLike,
+        loss: Loss,
+        sample_weight: ArrayLike | None,
+        intercept: bool,
+    ) -> "Table":
+        columns = finite_array("X", X, (None, None))
+        n, p = columns.shape
+        if p > MOST_COLUMNS:
+            raise InvalidArgument("X", f"has {p} columns", f"Pass at most {MOST_COLUMNS}")
+        response = finite_array("y", y, (n,))
+        loss.check_response("y", response)
+        weights = _shares(sample_weight, n)
+        if not isinstance(intercept, bool | np.bool_):
+            raise InvalidArgument("intercept", f"is {shown(intercept)}", "Pass True or False")
+
+        origin, level = np.zeros(p), 0.0
+        if intercept:
+            # A column far from 0 is nearly the intercept's. Measuring from a row of the data cures
+            # that, and unlike a mean it keeps ties and constant columns exact.
+            anchor = weights.argmax()
+            origin, level = columns[anchor], response[anchor] if type(loss) is Squared else 0.0
+            if isinstance(loss, TwoSlopes):  # one row may be an outlier, which these losses allow
+                level = float(np.quantile(response[weights > 0], 0.5, method="lower"))
+            columns, response = np.column_stack([columns - origin, np.ones(n)]), response - level
+        return cls(Rows(columns[None], response[None], weights[None]), origin, level)
+
+    def split(self, coef: Array) -> tuple[Array, Array]:
+        """Fits to `rows`, as the coefficients and the intercepts of the user's data."""
+        p = len(self.origin)
+        if coef.shape[1] == p:
+            return coef, np.zeros(len(coef))
+        return coef[:, :p], coef[:, p] + self.level - coef[:, :p] @ self.origin
 
 
 def fit_path(
@@ -46,28 +92,12 @@ def fit_path(
     instance("loss", loss, Loss, "Squared()")
     if penalty is not None:
         instance("penalty", penalty, Penalty, "L1()")
-    columns = finite_array("X", X, (None, None))
-    n, p = columns.shape
-    if p > MOST_COLUMNS:
-        raise InvalidArgument("X", f"has {p} columns", f"Pass at most {MOST_COLUMNS}")
-    response = finite_array("y", y, (n,))
-    loss.check_response("y", response)
+    table = Table.of(X, y, loss, sample_weight, intercept)
+    rows = table.rows
     grid = non_negative("lambdas", finite_array("lambdas", lambdas, (None,)))
-    weights = _shares(sample_weight, n)
-    if not isinstance(intercept, bool | np.bool_):
-        raise InvalidArgument("intercept", f"is {shown(intercept)}", "Pass True or False")
-
-    origin, level = np.zeros(p), 0.0
-    if intercept:
-        # A column far from 0 is nearly the intercept's. Measuring from a row of the data cures
-        # that, and unlike a mean it keeps ties and constant columns exact.
-        anchor = weights.argmax()
-        origin, level = columns[anchor], response[anchor] if type(loss) is Squared else 0.0
-        columns, response = np.column_stack([columns - origin, np.ones(n)]), response - level
-    penalised = np.arange(columns.shape[1]) < (0 if penalty is None else p)
+    penalised = np.arange(rows.X.shape[2]) < (0 if penalty is None else len(table.origin))
     weighed = np.zeros(len(grid)) if penalty is None else grid
     order = weighed.argsort()
-    rows = Rows(columns[None], response[None], weights[None])
     problem = Problem(rows, loss, penalty or L1(), weighed[order][None], penalised)
     fits = solve(problem)
     if not fits.certified.all():
@@ -78,10 +108,8 @@ def fit_path(
         raise NotCertified(f"{subject} has no certified fit: {_cause(problem, rows, fits, t)}.")
 
     back = order.argsort()
-    coef = fits.coef[0, back]
-    constant = coef[:, p] + level - coef[:, :p] @ origin if intercept else np.zeros(len(grid))
     residual = None if fits.residual is None else fits.residual[0, back]
-    return Path(grid.copy(), coef[:, :p], constant, residual)
+    return Path(grid.copy(), *table.split(fits.coef[0, back]), residual)
 
 
 def _shares(sample_weight: ArrayLike | None, n: int) -> Array:

@@ -69,7 +69,7 @@ def approach(
             if kinks[j] and theta[j] == 0 and direction[j] * gradient[j] >= 0:
                 direction[j] = 0.0
         deficit = -dot(gradient, direction, p)
-        project(band.x, size, direction, speed)
+        project(band.x, 0, size, direction, speed)
         for i in range(size):
             speed[i] *= band.side[i]
 

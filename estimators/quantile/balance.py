@@ -67,8 +67,6 @@ def balances(
         for j in range(p):
             for k in range(j + 1, p):
                 step[k] -= square[j, k] * step[j]
-            # An imbalance well within what is allowed is rounding, not to be chased.
-            step[j] *= abs(step[j]) > 1e-3 * allowed[j]
             deficit += step[j] ** 2 / square[j, j]
         for j in range(p - 1, -1, -1):
             step[j] /= square[j, j]
@@ -79,20 +77,23 @@ def balances(
             for j in range(p):
                 rate[i] += lines[j, i] * step[j]
 
-        # The shortest step that removes nearly all of the imbalance along this direction.
+        # The length of step at which the imbalance along it changes sign.
         low, high, length = 0.0, np.inf, 1.0
-        for _ in range(70):
-            gained = 0.0
+        for _ in range(100):
+            gained = growth = 0.0
             for i in range(count):
                 before = min(max(raw[i], -bounds[i]), bounds[i])
                 after = min(max(raw[i] + length * rate[i], -bounds[i]), bounds[i])
                 gained += (after - before) * rate[i]
-            if length == 1 and abs(gained - deficit) <= 1e-4 * deficit:
+                growth += rate[i] ** 2 * (abs(after) < bounds[i])
+            if abs(gained - deficit) <= 1e-6 * length * growth:
                 break
-            low, high = (length, high) if gained < 0.99 * deficit else (low, length)
-            if high <= (1 + 1e-9) * low:
+            low, high = (length, high) if gained < deficit else (low, length)
+            if high <= (1 + 1e-14) * low:
                 break
-            length = 16 * low if high == np.inf else np.sqrt(max(low, 1e-60) * high)
+            length += (deficit - gained) / growth
+            if not low < length < min(high, 16 * low):
+                length = 16 * low if high == np.inf else np.sqrt(max(low, 1e-60) * high)
         else:
             return False
         for i in range(count):

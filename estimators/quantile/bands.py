@@ -18,6 +18,7 @@ from rootn.estimators.kernel import inner
 ROUNDING = 3e-14
 #: What lets a loop reorder its sums, and so use vector instructions.
 VECTOR = {"reassoc", "contract", "nsz"}
+_TILE = 512  # rows that stay in the fastest cache from one loop to the next
 
 
 class Band(NamedTuple):
@@ -28,9 +29,17 @@ class Band(NamedTuple):
     source: NDArray[np.uint64]  # each row's place in the band that it came from
 
 
+def aligned(rows: int, capacity: int) -> Array:
+    """Empty rows of at least `capacity` that start on cache lines, as vector loads prefer."""
+    width = (capacity + 7) // 8 * 8
+    memory = np.empty(rows * width + 8)
+    skip = -memory.ctypes.data // 8 % 8
+    return memory[skip : skip + rows * width].reshape(rows, width)
+
+
 def empty_band(p: int, capacity: int) -> Band:
-    y, weight, side = np.empty((3, capacity))
-    return Band(np.empty((p, capacity)), y, weight, side, np.empty(capacity, dtype=np.uint64))
+    table = aligned(p + 4, capacity)
+    return Band(table[:p], table[p], table[p + 1], table[p + 2], table[p + 3].view(np.uint64))
 
 
 BAND = typeof(empty_band(2, 2))
@@ -45,14 +54,14 @@ def dot(a: Array, b: Array, size: int) -> float:
     return total
 
 
-@inner(void(MAT, int64, VEC, VEC), fastmath=VECTOR)
-def project(x: Array, size: int, theta: Array, out: Array) -> None:
-    """Set `out` to each row's x'θ."""
+@inner(void(MAT, int64, int64, VEC, VEC), fastmath=VECTOR)
+def project(x: Array, begin: int, size: int, theta: Array, out: Array) -> None:
+    """Set `out` to x'θ for `size` rows, from row `begin` on."""
     p = len(theta)
     for j in range(0, p, 4):  # four columns a pass, to spare loads and stores of `out`
         k, m, n = min(j + 1, p - 1), min(j + 2, p - 1), min(j + 3, p - 1)
         a, b, c, d = theta[j], theta[k] * (k > j), theta[m] * (m > k), theta[n] * (n > m)
-        xa, xb, xc, xd = x[j], x[k], x[m], x[n]
+        xa, xb, xc, xd = x[j, begin:], x[k, begin:], x[m, begin:], x[n, begin:]
         for i in range(size):
             out[i] = (out[i] if j else 0.0) + a * xa[i] + b * xb[i] + c * xc[i] + d * xd[i]
 
@@ -62,17 +71,19 @@ def settle(
     band: Band, size: int, theta: Array, tie: float, pull: Array, gap: Array, change: Array
 ) -> int:
     """Put each row on its side of θ, set `gap` to its distance, and count the rows that moved."""
-    x, y, weight, side, _ = band
-    project(x, size, theta, gap)
     moved = 0
-    for i in range(size):
-        residual, old = y[i] - gap[i], side[i]
-        new = np.copysign(1.0, residual) if abs(residual) > tie else old
-        moved += new != old
-        side[i], gap[i], change[i] = new, abs(residual), weight[i] * (new - old)
-    if moved:
-        for j in range(len(theta)):
-            pull[j] += dot(x[j], change, size)
+    for begin in range(0, size, _TILE):
+        count, before = min(_TILE, size - begin), moved
+        y, weight, side, gaps = band.y[begin:], band.weight[begin:], band.side[begin:], gap[begin:]
+        project(band.x, begin, count, theta, change)
+        for i in range(count):
+            residual, old = y[i] - change[i], side[i]
+            new = np.copysign(1.0, residual) if abs(residual) > tie else old
+            moved += new != old
+            side[i], gaps[i], change[i] = new, abs(residual), weight[i] * (new - old)
+        if moved > before:
+            for j in range(len(theta)):
+                pull[j] += dot(band.x[j, begin:], change, count)
     return moved
 
 

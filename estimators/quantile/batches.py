@@ -11,8 +11,8 @@ from rootn.estimators.data import Rows
 from rootn.estimators.fits import Fits, Problem
 from rootn.estimators.kernel import packed
 from rootn.estimators.losses import TwoSlopes
-from rootn.estimators.quantile.bands import empty_band
-from rootn.estimators.quantile.certificate import RUNS, certify_path
+from rootn.estimators.quantile.bands import aligned, empty_band
+from rootn.estimators.quantile.certificate import RUNS, TILE, certify_path
 from rootn.estimators.quantile.paths import solve_path
 from rootn.estimators.quantile.simplex import empty_workspace
 
@@ -63,13 +63,13 @@ class _Batch:
         on = problem.penalised.astype(np.float64)
         return cls(rows, (below + above) / 2, skews, lambdas, linear * on, curved * on, gamma)
 
-    def _arguments(self, r: int) -> tuple[Any, ...]:
-        """Replication r, with its objective divided by `mean_slope`."""
+    def _arguments(self, r: int, *more: object) -> tuple[Any, ...]:
+        """Replication r, with its objective divided by `mean_slope`, and then `more`."""
         rows = self.rows
         tilt = np.zeros(len(self.linear)) if rows.tilt is None else _pick(rows.tilt, r)
         data = _pick(rows.X, r), _pick(rows.y, r), _pick(rows.weights, r), tilt / self.mean_slope
         penalty = self.linear / self.mean_slope, self.curved / self.mean_slope, self.gamma
-        return *data, _pick(self.skews, r), _pick(self.lambdas, r), *penalty
+        return *data, _pick(self.skews, r), _pick(self.lambdas, r), *penalty, *more
 
     def solve(self, start: Array | None) -> Fits:
         rows = self.rows
@@ -79,21 +79,21 @@ class _Batch:
         replications = max(len(array) for array in given if array is not None)
         coef = np.empty((replications, self.lambdas.shape[1], p))
         bands = [empty_band(p, m + p) for _ in range(3)]
-        scratch = *bands, empty_workspace(p, m + p), np.empty((11, p))
+        scratch = *bands, empty_workspace(p, m + p), np.empty((13, p))
         for r in range(replications):
-            solve_path(*self._arguments(r), _pick(start, r), *scratch, coef[r])
+            solve_path(*self._arguments(r, _pick(start, r), *scratch, coef[r]))
         return Fits(coef, self.certify(coef))
 
     def certify(self, coef: Array) -> Mask:
         _, m, p = self.rows.X.shape
         depth = len(RUNS)
         scratch = (
-            np.empty((depth + 1, p + 4, m + p)),
-            np.empty((3, 520)),
+            aligned((depth + 1) * (p + 4), m + p).reshape(depth + 1, p + 4, -1),
+            aligned(3, TILE),
             np.empty((10 + depth + p, p)),
-            np.empty(520, dtype=np.uint64),
+            np.empty(TILE + depth + 1, dtype=np.uint64),
         )
         certified = np.empty(coef.shape[:2], dtype=np.bool_)
         for r in range(len(coef)):
-            certify_path(*self._arguments(r), _pick(coef, r), *scratch, certified[r])
+            certify_path(*self._arguments(r, _pick(coef, r), *scratch, certified[r]))
         return certified

@@ -8,7 +8,7 @@ fits, given a bound on how far the run strays from the chord between its ends.
 """
 
 import numpy as np
-from numba import boolean, float64, int64, uint64, void
+from numba import boolean, float64, int64, types, uint64, void
 from numpy.typing import NDArray
 
 from rootn.arguments import Array, Mask
@@ -17,9 +17,11 @@ from rootn.estimators.quantile.balance import balances
 
 TIE = 1e-12
 IMBALANCE = 1e-10
+#: A fit this many times the mean |y| would make any row a tie, so it may not lean on ties.
+VAST = 1e8
 #: Lengths of the nested runs of fits. Each divides the one before.
 RUNS = (20, 5, 1)
-_TILE = 512
+TILE = 512
 
 _1D, _2D = float64[::1], float64[:, ::1]
 _READ_1D, _READ_2D = reads(1), reads(2)
@@ -44,8 +46,8 @@ def _sift(
     """
     p, kept = len(signed_sum), 0
     first, last, doubt = tile[0], tile[1], tile[2]
-    for begin in range(0, count, _TILE):
-        size = min(_TILE, count - begin)
+    for begin in range(0, count, TILE):
+        size = min(TILE, count - begin)
         y, w = rows[p, begin:], rows[p + 1, begin:]
         for i in range(size):
             first[i], last[i], doubt[i] = y[i], y[i], 0.0
@@ -74,6 +76,39 @@ def _sift(
                 copy[i] = column[places[i]]
         kept += int(np.int64(found))
     return kept
+
+
+@inner(
+    types.Tuple((int64, float64, float64, float64))(_READ_2D, _READ_1D, _READ_1D, _2D, _1D, _1D),
+    fastmath={"reassoc", "contract"},
+)
+def _tabulate(
+    X: Array, y: Array, weights: Array, rows: Array, total: Array, scale: Array
+) -> tuple[int, float, float, float]:
+    """Lay out the rows that count, with each column's Σ w·x and mean |x|.
+
+    Returns their number, Σ w, Σ w|y|, and the least non-zero |y|, or 0.
+    """
+    p, count, unit = X.shape[1], np.uint64(0), np.inf
+    for i in range(len(y)):
+        if weights[i] > 0:
+            for j in range(p):
+                rows[j, count] = X[i, j]
+            rows[p, count], rows[p + 1, count] = y[i], weights[i]
+            count += np.uint64(1)
+            if 0 < abs(y[i]) < unit:
+                unit = abs(y[i])
+    w, mass, height = rows[p + 1], 0.0, 0.0
+    for i in range(np.int64(count)):
+        mass += w[i]
+        height += w[i] * abs(rows[p, i])
+    for j in range(p):
+        x, signed, absolute = rows[j], 0.0, 0.0
+        for i in range(np.int64(count)):
+            signed += w[i] * x[i]
+            absolute += w[i] * abs(x[i])
+        total[j], scale[j] = signed, absolute / mass if absolute > 0 else 1.0
+    return int(np.int64(count)), mass, height, unit if height else 0.0
 
 
 @kernel(
@@ -107,26 +142,10 @@ def certify_path(
     sums, square = small[7 : 8 + depth], small[8 + depth :]
     counts, places = integers[: depth + 1], integers[depth + 1 :]
 
-    rows, count, mass, unit = tables[0], np.uint64(0), 0.0, np.inf
+    count, mass, height, unit = _tabulate(X, y, weights, tables[0], total, scale)
+    counts[0], largest = count, VAST * height / mass if height else np.inf
     for j in range(p):
-        scale[j] = total[j] = sums[0, j] = 0.0
-    for i in range(len(y)):
-        if weights[i] > 0:
-            for j in range(p):
-                rows[j, count] = X[i, j]
-            rows[p, count], rows[p + 1, count] = y[i], weights[i]
-            count += np.uint64(1)
-            mass += weights[i]
-            if 0 < abs(y[i]) < unit:
-                unit = abs(y[i])
-    counts[0], unit = count, unit if unit < np.inf else 0.0
-    for j in range(p):
-        signed = absolute = 0.0
-        for i in range(np.int64(count)):
-            term = rows[p + 1, i] * rows[j, i]
-            signed += term
-            absolute += abs(term)
-        total[j], scale[j] = signed, absolute / mass if absolute > 0 else 1.0
+        sums[0, j] = 0.0
 
     for t in range(len(coef)):
         size = unit
@@ -150,7 +169,8 @@ def certify_path(
             counts[level + 1] = _sift(wide, among, chord, sums[level + 1], slim, tile, places)
 
         # Each tied row, and the penalty on each coordinate, has an interval of slopes.
-        ties, count_tied, finite = tables[depth], int(np.int64(counts[depth])), True
+        ties, count_tied = tables[depth], int(np.int64(counts[depth]))
+        sound = size <= largest or count_tied == 0
         for j in range(p):
             for i in range(count_tied):
                 ties[j, i] /= scale[j]
@@ -168,14 +188,16 @@ def certify_path(
             most = 2 * (abs(tilt[j]) + 2 * mass * scale[j])
             low, high = min(max(low, -most), most), min(max(high, -most), most)
             force[j] = (outside + (low + high) / 2) / scale[j]
-            allowed[j] = IMBALANCE * (mass + abs(tilt[j]) / scale[j])
-            finite &= np.isfinite(chord[2, j])
+            allowed[j] = IMBALANCE / 2 * (mass + abs(tilt[j]) / scale[j])
+            sound &= np.isfinite(chord[2, j])
+            # Widened by the tolerance, so that a balance on the boundary has room around it,
+            # and shortened with its width, so that a narrow interval is drawn on last.
             slack = (high - low) / 2 / scale[j]
-            if slack > 0:
-                for k in range(p):
-                    ties[k, count_tied] = k == j
-                ties[p + 1, count_tied] = slack
-                count_tied += 1
-        certified[t] = finite and balances(
+            length = np.sqrt(min(slack / mass, 1.0) + 1e-14) if mass else 1.0
+            for k in range(p):
+                ties[k, count_tied] = length * (k == j)
+            ties[p + 1, count_tied] = (slack + allowed[j]) / length
+            count_tied += 1
+        certified[t] = sound and balances(
             ties, ties[p + 1], count_tied, force, allowed, ties[p + 2 :], square
         )

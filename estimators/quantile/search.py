@@ -1,5 +1,6 @@
 """The exact line search: a weighted median of the breakpoints, bent by the penalty's curve."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +41,14 @@ BREAKPOINTS = typeof(Breakpoints(np.empty(2), np.empty(2), np.empty(2, dtype=np.
 PAIR = types.UniTuple(float64, 2)
 
 
+@inner(float64(float64, float64))
+def _raised(base: float, power: float) -> float:
+    """base^power, with short cuts for γ = 2 and γ = 1.5."""
+    if power == 1:
+        return base
+    return math.sqrt(base) if power == 0.5 else math.pow(base, power)
+
+
 @inner(PAIR(VEC, VEC, float64, float64, int64, float64))
 def bend(
     weight: Array, scale: Array, power: float, offset: float, j: int, value: float
@@ -48,8 +57,8 @@ def bend(
     if weight[j] == 0:
         return 0.0, 0.0
     size = abs(value) + offset
-    slope = weight[j] * (size / scale[j]) ** power
-    at_zero = weight[j] * (offset / scale[j]) ** power
+    slope = weight[j] * _raised(size / scale[j], power)
+    at_zero = weight[j] * _raised(offset / scale[j], power)
     return np.copysign(slope - at_zero, value), power * slope / size
 
 

@@ -7,12 +7,13 @@ zero by accident gets a minute random value. Every step then descends, so none c
 from typing import NamedTuple
 
 import numpy as np
-from numba import float64, int64, typeof, void
+from numba import boolean, float64, int64, typeof, void
 
 from rootn.arguments import Array
 from rootn.estimators.kernel import inner
-from rootn.estimators.quantile.bands import BAND, ROUNDING, VEC, VECTOR, Band, dot, project
+from rootn.estimators.quantile.bands import BAND, ROUNDING, VEC, VECTOR, Band, aligned, dot, project
 from rootn.estimators.quantile.basis import (
+    BASIS,
     FREE,
     Basis,
     empty_basis,
@@ -43,7 +44,7 @@ class Workspace(NamedTuple):
 
 
 def empty_workspace(p: int, capacity: int) -> Workspace:
-    time, gain, gap, speed = np.empty((4, capacity))
+    time, gain, gap, speed = aligned(4, capacity)
     points = Breakpoints(time, gain, np.empty(capacity + 1, dtype=np.uint64))
     return Workspace(empty_basis(p), points, gap, speed, np.empty((4, p)))
 
@@ -89,6 +90,34 @@ def _move(band: Band, i: int, side: float, pull: Array) -> None:
     band.side[i] = side
 
 
+@inner(boolean(BAND, BASIS, VEC, boolean, float64))
+def _refine(band: Band, basis: Basis, theta: Array, sparing: bool, offset: float) -> bool:
+    """Clear the rounding that steps left in held rows and zeros. True if θ moved by more.
+
+    `sparing` leaves alone what one residual's own rounding explains, as mending that
+    can move θ far along a curve.
+    """
+    p, drifted = len(theta), False
+    negligible = ROUNDING / 8 * np.sqrt(dot(theta, theta, p)) + 1e-3 * offset
+    for sweep in range(2 * p):
+        k = sweep % p
+        i = basis.held[k]
+        if i != FREE:
+            residual = band.y[i]
+            for j in range(p):
+                residual -= band.x[j, i] * theta[j]
+            if abs(residual) > negligible * sparing:
+                for j in range(p):
+                    theta[j] += residual * basis.edges[k, j]
+                    drifted |= (
+                        min(abs(residual), abs(residual * basis.edges[k, j]) / 16) > negligible
+                    )
+    for j in range(p):
+        if band.side[j] == 0 or abs(theta[j]) <= negligible:
+            theta[j] = 0.0
+    return drifted
+
+
 @inner(
     int64(BAND, int64, CURVE, VEC, float64, VEC, VEC, int64, WORKSPACE),
 )
@@ -117,7 +146,7 @@ def descend(
         held[k] = FREE
         for j in range(p):
             edges[k, j] = j == k
-    project(x, size, theta, speed)
+    project(x, 0, size, theta, speed)
     spread, free = 0.0, p
     for i in range(size):
         if side[i] == 0:
@@ -155,14 +184,14 @@ def descend(
         for j in range(p):
             flat += abs(direction[j]) * noise[j] / 2
 
-        project(x, size, direction, speed)
+        project(x, 0, size, direction, speed)
         first, second = _breakpoints(weight, side, size, gap, speed, points.time, points.gain)
         # Were the rows spread evenly, the slope would gain second/width in a unit of time.
         horizon = (1.5 * deficit + 5 * first / size) * width / second if second > 0 else FAR
         time, crossed, met = line_search(
             points, size, curve, theta, direction, deficit, flat, horizon
         )
-        if not time < FAR / 2:
+        if not time < 1e100:
             if precision > 1e-12:
                 return UNBOUNDED
             precision *= 16  # along a null direction of the design, a slope is all rounding
@@ -184,17 +213,4 @@ def descend(
             _move(band, met, 0.0, pull)
             free -= 1
 
-    # Steps leave rounding in the held rows: refine it away.
-    for _ in range(2):
-        for k in range(p):
-            if held[k] != FREE:
-                residual = y[held[k]]
-                for j in range(p):
-                    residual -= x[j, held[k]] * theta[j]
-                for j in range(p):
-                    theta[j] += residual * edges[k, j]
-    negligible = ROUNDING / 8 * np.sqrt(dot(theta, theta, p)) + 1e-3 * curve.offset
-    for j in range(p):
-        if side[j] == 0 or abs(theta[j]) <= negligible:
-            theta[j] = 0.0
-    return status
+    return UNFINISHED if _refine(band, basis, theta, free > 0, curve.offset) else status
