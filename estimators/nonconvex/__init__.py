@@ -8,7 +8,7 @@ import numpy as np
 
 from rootn.arguments import Array
 from rootn.errors import Unsupported
-from rootn.estimators.data import Moments, Rows
+from rootn.estimators.data import Data, Moments, Rows
 from rootn.estimators.fits import Fits, Problem
 from rootn.estimators.losses import Squared, Tukey, TwoSlopes
 from rootn.estimators.nonconvex import biweight, curved, slopes, squares, sublevel, supports
@@ -20,8 +20,8 @@ from rootn.estimators.penalties import L0
 
 #: The most penalised coordinates: for L0, and for other concave penalties with squared loss.
 MOST_SUBSETS, MOST_SQUARED = 15, 10
-#: The most coordinates, penalised or not: with another convex loss, and with Tukey's.
-MOST_CONVEX, MOST_TUKEY = 5, 3
+#: The most coordinates, penalised or not: with two slopes, a smooth convex loss and Tukey's.
+MOST_SLOPES, MOST_SMOOTH, MOST_TUKEY = 6, 4, 3
 #: Replications are solved in blocks of about this many rows.
 BLOCK = 2**16
 
@@ -31,17 +31,17 @@ def solve(problem: Problem) -> Fits:
 
     A fit whose search did not close is NaN.
     """
-    method = _method(problem)
+    method, given = _method(problem), problem.data
     count, steps, p = extent(problem)
     coef, certified = np.full((count, steps, p), np.nan), np.zeros((count, steps), dtype=np.bool_)
     with np.errstate(all="ignore"):
         if isinstance(problem.loss, Squared) and isinstance(problem.data, Rows):
             problem = replace(problem, data=problem.data.moments())
         rows = problem.data.X.shape[1] if isinstance(problem.data, Rows) else 1
-        sound, block = _finite(problem), max(1, BLOCK // (rows * steps))
+        sound, block = _in_range(problem, given), max(1, BLOCK // (rows * steps))
         for first in range(0, len(sound), block):
             some = sound[first : first + block]
-            part = restrict(problem, some, np.ones(p, dtype=np.bool_))
+            part = problem if len(some) == count else restrict(problem, some, np.ones(p, np.bool_))
             coef[some] = found = method(part)
             if isinstance(problem.loss, TwoSlopes):
                 certified[some] = slopes.stationary(part, found)
@@ -50,13 +50,20 @@ def solve(problem: Problem) -> Fits:
     return Fits(coef, certified)
 
 
-def _finite(problem: Problem) -> Index:
-    """The replications whose data have not overflowed."""
-    finite = np.ones(extent(problem)[0], dtype=np.bool_)
-    for array in *vars(problem.data).values(), problem.lambdas:
+def _in_range(problem: Problem, given: Data) -> Index:
+    """The replications whose data are finite, with columns that can be squared."""
+    data, sound = problem.data, np.ones(extent(problem)[0], dtype=np.bool_)
+    for array in *vars(data).values(), problem.lambdas:
         if array is not None:
-            finite &= np.isfinite(array).reshape(len(array), -1).all(axis=1)
-    return np.flatnonzero(finite)
+            sound &= np.isfinite(array).reshape(len(array), -1).all(axis=1)
+    if isinstance(data, Moments):
+        sizes = np.diagonal(data.gram, axis1=1, axis2=2)
+    else:
+        sizes = np.einsum("rmp,rmp->rp", data.X, data.X)
+    if isinstance(given, Rows) and (lost := sizes < 1e-280).any():
+        used = (given.X != 0) & (given.weights[:, :, None] > 0)
+        sound &= ~(lost & used.any(axis=1)).any(axis=1)
+    return np.flatnonzero(sound & (sizes < 1e280).all(axis=1))
 
 
 def _method(problem: Problem) -> Callable[[Problem], Array]:
@@ -77,7 +84,8 @@ def _method(problem: Problem) -> Callable[[Problem], Array]:
         return Unsupported(f"{pair} cannot be solved to a global minimum: {reason}.")
 
     try:
-        shape(problem.penalty, np.ones(1))
+        if not subsets:
+            shape(problem.penalty, np.ones(1))
     except Unsupported as error:
         raise refuse("the penalty is not a built-in one") from error
     if isinstance(loss, Squared):
@@ -89,17 +97,16 @@ def _method(problem: Problem) -> Callable[[Problem], Array]:
         if problem.data.tilt is not None:
             raise refuse("a bounded loss with a tilt has no minimum")
         limit(MOST_TUKEY)
-        strictly_convex = problem.penalty.convex and problem.penalty.terms.power
-        return biweight.fits if strictly_convex else partial(over_bases, biweight.fits)
+        return biweight.fits
     if not loss.convex:
         raise refuse("Tukey is the only loss that need not be convex")
     if subsets and (loss.smooth or isinstance(loss, TwoSlopes)):
         limit(MOST_SUBSETS, penalised_only=True)
         return slopes.subset_fits if isinstance(loss, TwoSlopes) else supports.fits
     if isinstance(loss, TwoSlopes):
-        limit(MOST_CONVEX)
+        limit(MOST_SLOPES)
         return slopes.concave_fits
     if not (loss.smooth and loss.peaked):
         raise refuse("the loss gives no lower bound of its curvature on an interval")
-    limit(MOST_CONVEX)
+    limit(MOST_SMOOTH)
     return partial(over_bases, partial(curved.fits, sublevel.enclose))

@@ -15,6 +15,7 @@ TOLERANCE = 1e-11
 AT_ZERO = 1e-6
 
 
+@np.errstate(all="ignore")
 def stationary(problem: Problem, coef: Array) -> Mask:
     """Which fits (R, T, p) of a smooth loss have 0 in the objective's subdifferential."""
     gradient, size = _gradient(problem, coef)
@@ -22,7 +23,7 @@ def stationary(problem: Problem, coef: Array) -> Mask:
     held = np.where(problem.penalised, held, 0.0)
     at_zero = np.abs(gradient) - (1 + AT_ZERO) * held
     excess = np.where(coef == 0, at_zero, np.abs(gradient + np.sign(coef) * held))
-    return np.asarray((excess <= TOLERANCE * size).all(axis=-1))
+    return np.asarray(((excess <= TOLERANCE * size) & (size < np.inf)).all(axis=-1))
 
 
 def _gradient(problem: Problem, coef: Array) -> tuple[Array, Array]:
@@ -35,10 +36,13 @@ def _gradient(problem: Problem, coef: Array) -> tuple[Array, Array]:
         return 2 * (coef @ data.gram - cross), 2 * (spread * scale[:, None] + np.abs(cross))
     gradient, size = np.empty(coef.shape), np.empty(coef.shape)
     absolute = Rows(np.abs(data.X), data.y, data.weights)
+    # Rows past a loss's last kink may add nothing to the gradient, yet they set its scale.
+    reach = max((abs(kink.residual) for kink in loss.kinks), default=0.0)
+    typical = np.vecdot(data.weights, np.minimum(np.abs(data.y), reach))[:, None]
     for t in range(coef.shape[1]):
         eta = predict(data.X, coef[:, t])
         first, second = loss.derivative(data.y, eta), loss.curvature(data.y, eta)
-        rounding = np.abs(second) * (predict(absolute.X, np.abs(coef[:, t])) + np.abs(data.y))
+        terms = predict(absolute.X, np.abs(coef[:, t])) + np.abs(data.y) + typical
         gradient[:, t] = data.average(first) + (0 if data.tilt is None else data.tilt)
-        size[:, t] = absolute.average(np.abs(first) + rounding)
+        size[:, t] = absolute.average(np.abs(first) + np.abs(second) * terms)
     return gradient, size

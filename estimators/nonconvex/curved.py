@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from rootn.arguments import Array
+from rootn.arguments import Array, Mask
 from rootn.estimators.fits import Problem
 from rootn.estimators.nonconvex.bases import correlations
 from rootn.estimators.nonconvex.batches import Index, extent, pick, predict
@@ -36,7 +36,8 @@ def fits(enclose: Enclose, problem: Problem) -> Array:
     local, least = model.descend(owner, anchor[owner // steps])
     best = local.copy()
     low, high = enclose(model, best, least)
-    roots = Boxes(owner, low, high, np.clip(best, low, high))(np.isfinite(high - low).all(axis=1))
+    bounded = np.flatnonzero(np.isfinite(high - low).all(axis=1))
+    roots = Boxes(owner, low, high, np.clip(best, low, high)).only(bounded)
     closed = search(model.relax, roots, best, least, model.eta.shape[1])
     moved = np.flatnonzero(closed & (best != local).any(axis=1))
     if len(moved):
@@ -86,6 +87,27 @@ class _Model(Landscape):
         )
         return coef[:, 0], minima[:, 0] + rest.sum(axis=1)
 
+    def _step(self, boxes: Boxes, gradient: Array, hessian: Array) -> tuple[Array, Array, Mask]:
+        """Newton's trial points, their modelled objectives, and where the model can be believed."""
+        size = np.abs(boxes.point)
+        _, slope, bend = self._rest(boxes.owner, size)
+
+        def solved(bend: Array) -> tuple[Array, Array]:
+            bent = hessian + bend[:, None] * np.eye(size.shape[1])
+            lift = self._lift(boxes.owner, bent)
+            if (held := 1e3 * lift * (size == 0) * self.problem.penalised).any():
+                # Zeros take the lift where they can, which leaves true Newton steps on the support.
+                lift = held + self._lift(boxes.owner, bent + held[:, None] * np.eye(size.shape[1]))
+            return self._minimise(boxes, gradient, bent, lift)
+
+        trial, model = solved(bend)
+        # The slope of |φ|^γ with γ < 2 is so steep near 0 that only a secant does not overshoot.
+        if (across := (trial * boxes.point < 0) & (bend * size < 0.999 * slope)).any():
+            trial, model = solved(np.where(across, slope / size, bend))
+        missed = self._rest(boxes.owner, np.abs(trial))[1] * np.sign(trial)
+        missed -= slope * np.sign(boxes.point) + bend * (trial - boxes.point)
+        return trial, model, np.asarray((np.abs(missed) <= 1e-12 * slope).all(axis=1))
+
     def descend(self, owner: Index, coef: Array) -> tuple[Array, Array]:
         """Newton's method in a trust region, and the objectives that it reaches.
 
@@ -109,18 +131,15 @@ class _Model(Landscape):
 
             point, reach = coef[live], radius[live, None] / scale[live]
             boxes = Boxes(owner[live], point - reach, point + reach, point)
-            bend = self._rest(boxes.owner, np.abs(point))[2]
-            bent = hessian[live] + bend[:, None] * np.eye(coef.shape[1])
-            trial, model = self._minimise(
-                boxes, gradient[live], bent, self._lift(boxes.owner, bent)
-            )
-            fall = value[live] - contrast[live] - model
-            # A step too short to test still takes the fit to rounding.
+            trial, model, settled = self._step(boxes, gradient[live], hessian[live])
+            close = value[live] - contrast[live] - model <= slack[live]
+            # A step too short to test still takes the fit to rounding. A long one that gains
+            # nothing would only leap to a tied minimum.
             step = trial - point
-            short = np.vecdot(step, (bent @ step[:, :, None])[:, :, 0]) <= 1e3 * slack[live]
-            last = short & (fall <= slack[live])
+            square = np.vecdot(step, (hessian[live] @ step[:, :, None])[:, :, 0])
+            last = close & settled & (square <= 1e3 * slack[live])
             coef[live[last]] = trial[last]
-            going = fall > slack[live]
+            going = ~(close & settled) & np.isfinite(model)
             live, trial = live[going], trial[going]
             if not len(live):
                 break

@@ -22,7 +22,7 @@ class Boxes(NamedTuple):
     high: Array
     point: Array
 
-    def __call__(self, which: Mask | slice) -> Self:
+    def only(self, which: Mask | Index | slice) -> Self:
         return type(self)(self.owner[which], self.low[which], self.high[which], self.point[which])
 
 
@@ -51,7 +51,7 @@ def search(
     closed[boxes.owner] = True
     block = max(1, BLOCK // rows)
     while len(boxes.owner):
-        now, boxes = boxes(slice(block)), boxes(slice(block, None))
+        now, boxes = boxes.only(slice(block)), boxes.only(slice(block, None))
         found = relax(now)
         np.fmin.at(least, now.owner, found.value)
         better = found.value == least[now.owner]
@@ -63,7 +63,7 @@ def search(
         on = np.arange(best.shape[1]) == found.axis[:, None]
         cut = found.cut[:, None]
         halves = [
-            Boxes(now.owner, low, high, np.clip(found.minimiser, low, high))(live)
+            Boxes(now.owner, low, high, np.clip(found.minimiser, low, high)).only(live)
             for low, high in (
                 (now.low, np.where(on, cut, now.high)),
                 (np.where(on, cut, now.low), now.high),
@@ -73,5 +73,5 @@ def search(
         parts = [boxes, *halves] if len(boxes.owner) < 2048 else [*halves, boxes]
         boxes = Boxes(*map(np.concatenate, zip(*parts, strict=True)))
         if lost.any():
-            boxes = boxes(closed[boxes.owner])
+            boxes = boxes.only(closed[boxes.owner])
     return closed

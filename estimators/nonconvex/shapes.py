@@ -42,10 +42,10 @@ def convex_rest(penalty: Penalty, lam: Array, size: Array) -> tuple[Array, Array
 
 def slope(penalty: Penalty, lam: Array, size: Array) -> Array:
     """The whole penalty's right derivative at |φ| = size. It may be infinite at 0."""
-    a, _, first, last = np.moveaxis(shape(penalty, lam), -1, 0)
     if isinstance(penalty, Power) and not penalty.convex:
-        power = a * penalty.gamma * size ** (penalty.gamma - 1)
-        return np.where(size > 0, power, np.where(a > 0, np.inf, 0.0))
+        power = lam * penalty.gamma * size ** (penalty.gamma - 1)
+        return np.where(size > 0, power, np.where(lam > 0, np.inf, 0.0))
+    a, _, first, last = np.moveaxis(shape(penalty, lam), -1, 0)
     folded: Array = a * np.clip(1 - (size - first) / (last - first), 0, 1)
     return folded + convex_rest(penalty, lam, size)[1]
 

@@ -122,7 +122,8 @@ def stationary(problem: Problem, coef: Array) -> Mask:
 
     assert isinstance(problem.data, Rows)
     start, _, high = _box(problem)
-    passed = (np.abs(coef - start[:, None]) < (1 - 1e-9) * (high - start)[:, None]).all(axis=2)
+    inside = np.abs(coef - start[:, None]) < (1 - 1e-9) * (high - start)[:, None]
+    passed: Mask = np.asarray(inside.all(axis=2))
     coef = np.where(passed[:, :, None], coef, 0.0)
     held = slope(problem.penalty, problem.lambdas[:, :, None], np.abs(coef))
     held = np.minimum(held, _steepest(problem.data, problem.loss)[:, None]) * problem.penalised
@@ -131,4 +132,4 @@ def stationary(problem: Problem, coef: Array) -> Mask:
         corner = 0 * fit, np.where(fit > 0, pull, -pull), np.where(fit < 0, -pull, pull)
         tangent = _with_corners(problem, problem.data, corner)
         passed[:, t] &= certify(tangent, fit[:, None])[:, 0]
-    return np.asarray(passed)
+    return passed

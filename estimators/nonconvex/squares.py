@@ -10,7 +10,7 @@ from rootn.estimators.nonconvex.shapes import shape
 
 
 def _owned(*arrays: Array) -> list[Array]:
-    return [np.require(array, np.float64, "CW") for array in arrays]
+    return [np.require(array, np.float64, ["C", "W"]) for array in arrays]
 
 
 def minimise(

@@ -16,9 +16,19 @@ from rootn.estimators.solve import solve
 
 def enclose(land: Landscape, best: Array, least: Array) -> tuple[Array, Array]:
     """Lower and upper bounds on each fit. They are infinite where none could be shown."""
-    centre, radius = np.repeat(land.anchor, land.steps, axis=0), _by_curvature(land, least)
+    fits = np.arange(len(least))
+
+    def unbounded() -> Index:
+        return fits[~np.isfinite(radius).all(axis=1) & np.isfinite(least)]
+
+    # One box serves all of a replication's λ's unless the sample is small.
+    radius = _by_curvature(land, fits[:: land.steps], least.reshape(-1, land.steps), 1.5)
+    for room in 1.5, 4, 40:
+        if len(wide := unbounded()):
+            radius[wide] = _by_curvature(land, wide, least[wide, None], room)
+    centre = land.anchor[fits // land.steps]
     low, high = centre - radius, centre + radius
-    if len(wide := np.flatnonzero(~np.isfinite(radius).all(axis=1) & np.isfinite(least))):
+    if len(wide := unbounded()):
         low[wide], high[wide] = _by_tilting(land, wide, best[wide], least[wide])
     return low, high
 
@@ -31,20 +41,20 @@ def _inverse_diagonal(hessian: Array, vector: Array) -> tuple[Array, Array]:
     return np.linalg.norm(root, axis=2), np.linalg.norm((vector[:, None] @ root)[:, 0], axis=1)
 
 
-def _by_curvature(land: Landscape, least: Array) -> Array:
+def _by_curvature(land: Landscape, owner: Index, least: Array, room: float) -> Array:
     """Radii about the anchor, where a quadratic minorant passes the level within its own box."""
-    at = land.at(np.arange(len(land.anchor)) * land.steps, land.anchor)
-    level = np.maximum(least.reshape(-1, land.steps), 0) + land.rounding[:, None]
+    r = owner // land.steps
+    at, level = land.at(owner, land.anchor[r]), np.maximum(least, 0) + land.rounding[r, None]
 
     def ellipsoid(hessian: Array) -> Array:
         spread, pull = _inverse_diagonal(hessian, at.gradient)
         reach = pull[:, None] + np.sqrt(pull[:, None] ** 2 + 2 * level)
         return np.asarray(reach[:, :, None] * spread[:, None])
 
-    box = 1.5 * ellipsoid(at.rows.gram(at.curvature)).max(axis=1)
+    box = room * ellipsoid(at.rows.gram(at.curvature)).max(axis=1)
     radius = 1.01 * ellipsoid(least_hessian(land, at, 0 * box, box))
     inside = (radius <= box[:, None]).all(axis=2, keepdims=True)
-    return np.where(inside, radius, np.inf).reshape(len(least), -1)
+    return np.where(inside, radius, np.inf).reshape(least.size, -1)
 
 
 def _by_tilting(land: Landscape, owner: Index, best: Array, level: Array) -> tuple[Array, Array]:
@@ -59,6 +69,8 @@ def _by_tilting(land: Landscape, owner: Index, best: Array, level: Array) -> tup
         ends[:, :, problem.penalised] = bound[:, None]
     at = land.at(owner, best)
     pulls = replace(at.rows, X=np.abs(at.rows.X)).average(np.abs(at.derivative))
+    # Where the fit leaves no residual, the level sets the scale of a useful tilt.
+    pulls += np.sqrt(np.abs(level)[:, None] * np.diagonal(at.rows.gram(at.curvature), 0, 1, 2))
     for side, j in np.ndindex(2, p):
         sign, todo = 2 * side - 1, np.arange(len(owner))
         for share in 0.25 ** np.arange(1, 9):

@@ -12,6 +12,8 @@ from rootn.estimators.kernel import inner, kernel
 
 #: A column is redundant once the chosen ones leave less than this share of its square.
 REDUNDANT = 1e-12
+#: The share of the full fit's gain that is allowed for rounding when subsets are ruled out.
+SAFETY = 1e-3
 
 
 @inner("f8(f8[:,::1], f8[::1], i8[::1], i8, i8, f8[:,::1], f8[::1])")
@@ -63,7 +65,7 @@ def best_subsets(gram: Array, cross: Array, lambdas: Array, penalised: Mask, coe
     tables = np.empty((p - free + 1, p, p + 1))  # by the number of columns chosen
     losses, least = np.empty(p + 1), np.empty(p + 1)
     following, best = np.empty(p + 1, np.int64), np.empty(p + 1, np.int64)
-    order, strength = np.empty(p, np.int64), np.empty(p)
+    order, strength, missed = np.empty(p, np.int64), np.empty(p), np.empty(p)
     for r in range(len(coef)):
         G, c = gram[r % len(gram)], cross[r % len(cross)]
         front, back = 0, free
@@ -81,12 +83,18 @@ def best_subsets(gram: Array, cross: Array, lambdas: Array, penalised: Mask, coe
                 order[k] = order[k - 1]
                 k -= 1
             order[k] = j
+        for k in range(free, p):
+            without = _fit(G, c, order, free, ~(1 << (k - free)), tables[0], strength)
+            missed[k] = (1 - SAFETY) * losses[0] - without
+        largest = lambdas[r % len(lambdas), -1]
         _fit(G, c, order, free, 0, tables[0], strength)
         least[0], best[0], following[0] = losses[0], 0, free
         size = chosen = 0
         while size >= 0:
             k = following[size]
-            if k == p:
+            # No subset can do without a column whose loss outweighs all the penalty it could save.
+            skipped = k > free and not chosen >> (k - 1 - free) & 1
+            if k == p or (skipped and missed[k - 1] > largest * (p - free - size - 1)):
                 size -= 1
                 if size >= 0:
                     chosen ^= 1 << (following[size] - 1 - free)
