@@ -12,7 +12,9 @@ from rootn.evidence import Evidence
 def check_inequality(left: ArrayLike, right: ArrayLike, *, tolerance: float = 0.0) -> Evidence:
     """Check that left ≤ right + tolerance, entry by entry. NaN breaks it."""
     try:
-        small, large = np.broadcast_arrays(np.atleast_1d(left).astype(float), np.asarray(right, float))
+        small, large = np.broadcast_arrays(
+            np.atleast_1d(left).astype(float), np.asarray(right, float)
+        )
         if not small.size:
             raise ValueError("there are no cases")
     except (TypeError, ValueError) as error:

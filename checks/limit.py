@@ -100,7 +100,9 @@ class LimitLaw:
     def path(self, score: ArrayLike, t: ArrayLike) -> Array:
         """u(t; W) for each row W of `score`, of shape (len(score), len(t), p)."""
         values, back = np.unique(checked_values(t), return_inverse=True)
-        return self.at(finite_array("score", score, (None, len(self.target))), values[None])[:, back]
+        return self.at(finite_array("score", score, (None, len(self.target))), values[None])[
+            :, back
+        ]
 
     def at(self, score: Array, t: Array) -> Array:
         """`path` at rising t of shape (R or 1, T). An uncertified value is NaN."""
@@ -137,7 +139,9 @@ class LimitLaw:
             return float(distance / np.max(np.abs(inverse @ self.drift) / self.sd))
         cost = self.limit_penalty.null.value(self.sd, self._weight)
         balance = self.sd**2 / np.diag(inverse) / cost
-        return float(distance * np.median(balance[self.nulls if self.nulls.any() else self.penalised]))
+        return float(
+            distance * np.median(balance[self.nulls if self.nulls.any() else self.penalised])
+        )
 
     @property
     def _weight(self) -> float:

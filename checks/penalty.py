@@ -17,7 +17,7 @@ LADDER = (1e4, 1e8, 1e12, 1e16)
 _EXPONENT_TOLERANCE = 0.01
 
 
-def _local(penalty: Penalty, beta: Array, v: Array, n: int) -> Array:
+def local_penalty(penalty: Penalty, beta: Array, v: Array, n: int) -> Array:
     """Each coordinate's share of n·J_n(β + v/√n) − n·J_n(β)."""
     scaled, factor = penalty.scaled(n)
     return float(n) * scaled.increment(beta, v / float(n) ** 0.5, factor)
@@ -40,7 +40,9 @@ def check_penalty_growth(
     distances = np.linalg.norm(steps, axis=1)
     return rules.never_exceeds(
         "growth of the penalty",
-        np.array([abs(_local(penalty, centre, steps * m**0.5, m).sum(axis=1)) for m in ladder]),
+        np.array(
+            [abs(local_penalty(penalty, centre, steps * m**0.5, m).sum(axis=1)) for m in ladder]
+        ),
         np.array([bound(m, distances) for m in ladder]),
         lambda i: f"n = {ladder[i // len(steps)]:.3g}, φ − β = {shown(steps[i % len(steps)])}",
         facts={"penalty": str(penalty), "β": shown(centre)},
@@ -65,13 +67,9 @@ def check_penalty_limit(
     instance("penalty", penalty, Penalty, "L1()")
     centre, ladder = finite_array("beta", beta, (None,)), checked_ladder(n, 1e18)
     v = np.outer(np.linspace(-1, 1, 401), np.full(len(centre), number("radius", radius)))
-    if limit is None:
-        own = penalty.limit(centre)
-        claimed = own.drift * v + own.null.value(v, own.weight) * (centre == 0)
-    else:
-        claimed = limit(v)
+    claimed = penalty.limit(centre).value(v, centre != 0) if limit is None else limit(v)
     # The penalty is a sum, so its sup over the box is reached one coordinate at a time.
-    gaps = np.array([_local(penalty, centre, v, m) - claimed for m in ladder])
+    gaps = np.array([local_penalty(penalty, centre, v, m) - claimed for m in ladder])
     remainder = np.maximum(gaps.max(axis=1).sum(axis=1), -gaps.min(axis=1).sum(axis=1))
     within = rules.never_exceeds(
         "remainder within its bound",

@@ -52,6 +52,11 @@ def using(stream: Stream) -> Iterator[None]:
         _CURRENT.reset(token)
 
 
+def rng() -> np.random.Generator:
+    """A generator for a claim's own draws. It starts afresh at each call, as checks do."""
+    return stream_for(None).child("own draws").generator()
+
+
 def stream_for(seed: int | None) -> Stream:
     """The stream of a check: from its own seed, else from the claim around it, else from 0."""
     if seed is None:

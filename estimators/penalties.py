@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rootn.arguments import Array, number
+from rootn.arguments import Array, Mask, number
 from rootn.errors import Unsupported
 
 
@@ -21,6 +21,10 @@ class LimitPenalty:
     drift: Array
     null: "Penalty"
     weight: float
+
+    def value(self, v: Array, active: Mask) -> Array:
+        """Each coordinate's share of J∞."""
+        return self.drift * v + self.null.value(v, self.weight) * ~active
 
 
 class Terms(NamedTuple):
@@ -196,8 +200,9 @@ class SCAD(Folded):
         number("rate", self.rate)
 
     def value(self, phi: Array, lam: Array | float) -> Array:
-        size = np.minimum(np.abs(phi), self.a * lam)
-        return lam * size - np.maximum(size - lam, 0) ** 2 / (2 * (self.a - 1))
+        size: Array = np.minimum(np.abs(phi), self.a * lam)
+        excess: Array = np.maximum(size - lam, 0)
+        return lam * size - excess**2 / (2 * (self.a - 1))
 
 
 @dataclass(frozen=True)
@@ -212,7 +217,7 @@ class MCP(Folded):
         number("rate", self.rate)
 
     def value(self, phi: Array, lam: Array | float) -> Array:
-        size = np.minimum(np.abs(phi), self.gamma * lam)
+        size: Array = np.minimum(np.abs(phi), self.gamma * lam)
         return lam * size - size**2 / (2 * self.gamma)
 
 

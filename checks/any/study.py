@@ -62,7 +62,11 @@ class Study:
             array = np.asarray(value, dtype=np.float64)
         except (TypeError, ValueError):
             array = None
-        if value is None or array is None or array.squeeze().shape != np.empty(wanted).squeeze().shape:
+        if (
+            value is None
+            or array is None
+            or array.squeeze().shape != np.empty(wanted).squeeze().shape
+        ):
             remedy = f"Return numbers of shape {wanted}, to match the truth"
             raise InvalidArgument(name, f"returned {shown(value)}", remedy)
         return array.reshape(size, -1)
@@ -90,7 +94,9 @@ class Study:
             return Troubled(values, trouble)
 
         block = self.batch or 64
-        return Replications(draw, self.ladder, self.stream.child(name), lambda n: block, self.n_jobs)
+        return Replications(
+            draw, self.ladder, self.stream.child(name), lambda n: block, self.n_jobs
+        )
 
     def described(self, evidence: Evidence) -> Evidence:
         return replace(evidence, seed=self.stream.seed)

@@ -15,7 +15,6 @@ from rootn.errors import InvalidArgument
 from rootn.evidence import Evidence
 
 
-
 def check_path_probability(
     design: Design,
     *,
@@ -35,7 +34,9 @@ def check_path_probability(
         u = experiment.fit(sample, experiment.points(17)[None])
         happened = np.asarray(event(u))
         if happened.shape != (len(u),) or happened.dtype != np.bool_:
-            problem = f"gave {happened.dtype} of shape {happened.shape} for paths of shape {u.shape}"
+            problem = (
+                f"gave {happened.dtype} of shape {happened.shape} for paths of shape {u.shape}"
+            )
             raise InvalidArgument("event", problem, "Return one boolean for each path")
         return np.where(np.isnan(u).any(axis=(1, 2)), np.nan, happened)
 

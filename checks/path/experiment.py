@@ -167,7 +167,11 @@ class Experiment:
 def set_up(design: Design, **options: Unpack[Options]) -> Experiment:
     """Check a path check's arguments, and fill in their defaults."""
     known_options(options, Options.__annotations__)
-    penalty, intercept, n = options.get("penalty"), options.get("intercept", False), options.get("n")
+    penalty, intercept, n = (
+        options.get("penalty"),
+        options.get("intercept", False),
+        options.get("n"),
+    )
     population = checked_population(design, options.get("loss"), intercept)  # type: ignore[arg-type]
     law = law_of(population, penalty, intercept)  # type: ignore[arg-type]
     assert penalty is not None

@@ -10,6 +10,7 @@ import numpy as np
 from rootn.arguments import Array
 from rootn.checks.interval import Interval
 from rootn.checks.path.experiment import Experiment
+from rootn.checks.penalty import local_penalty
 from rootn.checks.replications import MID, TOP
 from rootn.checks.rules import Regime
 from rootn.designs.population import relative_eigenvalues
@@ -33,6 +34,7 @@ def limit_regime(experiment: Experiment, tolerance: float = 0.01) -> Regime:
         return (
             _signs(experiment, experiment.likely, n)
             or _remainder(experiment)
+            or _penalty(experiment, n)
             or _rounding(experiment, tolerance)
             or _normality(experiment, n)
             or _curvature(experiment, tolerance)
@@ -80,6 +82,17 @@ def _remainder(experiment: Experiment) -> str:
     rate, (mid, top) = remainder_rate(experiment), experiment.ladder[MID:]
     if (fall := (mid / top) ** rate) > SHRINKS_TO:
         return f"the remainder n^-{rate:.2g} only falls to {fall:.2g} of itself over the last step"
+    return ""
+
+
+def _penalty(experiment: Experiment, n: int) -> str:
+    """What J_n adds to J∞ must be small: while it pins a coordinate, the distance stays flat."""
+    law, own = experiment.law, experiment.law.limit_penalty
+    v = np.outer([-1, 1], law.sd)
+    extra = local_penalty(experiment.penalty, law.target, v, n) - own.value(v, law.active)
+    slopes = experiment.points(2)[-1] * np.abs(extra / v).max(axis=0) * law.penalised
+    if (push := np.max(np.abs(np.linalg.inv(law.hessian)) @ slopes / law.sd)) > 0.5:
+        return f"at n = {n:.3g}, J_n is far enough from J∞ to push the fit {push:.2g} sd"
     return ""
 
 

@@ -65,7 +65,9 @@ def check_path_regularity(
     found, where = experiment.replicate("shape", faults).everywhere(_REPLICATIONS)
     parts = [
         rules.never_exceeds(name, values, size, where)
-        for name, values in zip(("largest jump", "distance between minimisers"), found.T, strict=True)
+        for name, values in zip(
+            ("largest jump", "distance between minimisers"), found.T, strict=True
+        )
     ]
     return experiment.described(rules.all_of("continuous and unique path", parts))
 

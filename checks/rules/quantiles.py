@@ -45,7 +45,9 @@ def keeps_size(
 ) -> Evidence:
     """Judge whether a scaled error stays within `factor` over the ladder, or only does not grow."""
     pairs = [(a, b) for a, b in permutations(range(len(runs.ladder)), 2) if a < b or not at_least]
-    directions = {"grows": (LOW, MID, TOP, TOP)} | ({} if at_least else {"falls": (TOP, TOP, LOW, MID)})
+    directions = {"grows": (LOW, MID, TOP, TOP)} | (
+        {} if at_least else {"falls": (TOP, TOP, LOW, MID)}
+    )
 
     def decide() -> Outcome:
         for size in looks(512, most):

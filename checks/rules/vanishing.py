@@ -19,7 +19,7 @@ from rootn.evidence import Evidence, Verdict
 
 #: With few enough exceedances allowed, 192 clean replications certify 5% and 1,024 certify 1%.
 SIZES = (64, 192, 1024, 2048, 4096)
-DEAR_SIZES = (64, 192, 384, 768, 1536)
+DEAR_SIZES = (64, 192, 512, 2048, 4096)
 
 
 def vanishes(

@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from rootn.checks.path.shape import check_path_regularity as check_path_regularity
     from rootn.checks.penalty import check_penalty_growth as check_penalty_growth
     from rootn.checks.penalty import check_penalty_limit as check_penalty_limit
+    from rootn.checks.seeds import rng as rng
+    from rootn.checks.solver.check import check_solver as check_solver
     from rootn.evidence import Evidence as Evidence
     from rootn.evidence import Statement as Statement
     from rootn.evidence import Verdict as Verdict
@@ -39,7 +41,12 @@ _SUBPACKAGES = ("designs", "estimators", "strategies")
 _HOMES = {
     "checks.interval": ("Interval",),
     "checks.limit": ("LimitLaw", "limit_law"),
-    "checks.path.error": ("Fitted", "check_path_bound", "check_path_consistency", "check_path_rate"),
+    "checks.path.error": (
+        "Fitted",
+        "check_path_bound",
+        "check_path_consistency",
+        "check_path_rate",
+    ),
     "checks.path.events": ("check_path_probability",),
     "checks.path.shape": ("check_path_continuity", "check_path_regularity"),
     "checks.inequality": ("check_inequality",),
@@ -49,6 +56,8 @@ _HOMES = {
     "checks.path.law": ("check_path_law",),
     "checks.path.limit": ("check_path_limit",),
     "checks.penalty": ("check_penalty_growth", "check_penalty_limit"),
+    "checks.seeds": ("rng",),
+    "checks.solver.check": ("check_solver",),
     "evidence": ("Evidence", "Statement", "Verdict"),
     "plugin.decorator": ("claim",),
 }

@@ -66,7 +66,11 @@ class Trial:
             found = self.body(example)
         if isinstance(found, Evidence):
             return found
-        if isinstance(found, list | tuple) and found and all(isinstance(e, Evidence) for e in found):
+        if (
+            isinstance(found, list | tuple)
+            and found
+            and all(isinstance(e, Evidence) for e in found)
+        ):
             return all_of("conclusions", found, seed=self.stream.seed)
         remedy = "Return what a check returns, or a list of such evidence"
         raise InvalidArgument("The claim", f"returned {shown(found)}", remedy)

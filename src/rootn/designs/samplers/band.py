@@ -84,7 +84,9 @@ class BandSample(Sample):
         sampler, rng, size = self.sampler, self.rng, len(self.hidden)
         old, new = (sampler.law.cdf(sampler.centre[:, None] + edge) for edge in (self.band, band))
         beyond = np.abs(old - [0, 1])
-        shown = rng.binomial(self.hidden, np.minimum(abs(new - old) / np.maximum(beyond, 1e-300), 1))
+        shown = rng.binomial(
+            self.hidden, np.minimum(abs(new - old) / np.maximum(beyond, 1e-300), 1)
+        )
         self.hidden, self.band = self.hidden - shown, band
 
         totals = shown.sum(axis=(1, 2))

@@ -1,0 +1,1 @@
+"""The designs and small models that several claims share."""

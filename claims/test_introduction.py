@@ -1,0 +1,109 @@
+"""What the Introduction and Remark 1 say of the lasso's path and its limit."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import rootn
+from rootn import Evidence, designs, strategies
+from rootn.claims.models.pinned import ALL_T, CORRELATED, FREE, ORTHOGONAL, confounded
+from rootn.claims.paper import as_printed, claim, corrected, counter_model
+from rootn.designs import Design
+from rootn.estimators import L1, Ridge, Squared, fit_path
+
+SKEW_GRAM = designs.linear([1, 1], correlation=0.5**0.5, scales=[1, 2**0.5])
+
+
+@claim(about="Introduction", designs=strategies.linear_designs(), pinned=[CORRELATED])
+def test_limit_is_homogeneous(design: Design) -> Evidence:
+    r"""The limit is a function of the score with $u(ct; cU) = c\,u(t; U)$."""
+    law = rootn.limit_law(design, loss=Squared(), penalty=L1())
+    score, t = law.scores(100, rootn.rng()), np.linspace(0, law.reach(4), 9)
+    gap = law.path(3 * score, 3 * t) - 3 * law.path(score, t)
+    return rootn.check_inequality(np.abs(gap / law.sd), 1e-9)
+
+
+@claim(about="Remark 1", designs=strategies.linear_designs(), pinned=[CORRELATED])
+def test_path_ends_at_zero(design: Design) -> Evidence:
+    r"""The fit is 0 exactly when $\lambda \ge 2\|X'y/n\|_\infty$."""
+    X, y = design.sample(50, rootn.rng())
+    lambdas = 2 * np.abs(X.T @ y).max() / len(y) * np.array([1 - 1e-6, 1 + 1e-6])
+    coef = fit_path(X, y, loss=Squared(), penalty=L1(), lambdas=lambdas).coef
+    before, after = np.count_nonzero(coef, axis=1)
+    return rootn.check_inequality([1, after], [before, 0])
+
+
+@counter_model(
+    about=("Remark 1", "Theorem 1", "Theorem 4"), designs=strategies.linear_designs(), pinned=FREE
+)
+def test_no_consistency_on_the_half_line(design: Design) -> Evidence:
+    r"""Over all $t \ge 0$ the error is at least $\|\beta\|$, since the path ends at 0."""
+    return rootn.check_path_consistency(design, loss=Squared(), penalty=L1(), t=ALL_T)
+
+
+@counter_model(about=("Remark 1", "Theorem 2"), pinned=FREE)
+def test_no_tightness_on_the_half_line(design: Design) -> Evidence:
+    r"""Over all $t \ge 0$ the scaled error grows like $\sqrt n$, so it has no weak limit."""
+    return rootn.check_path_rate(design, loss=Squared(), penalty=L1(), t=ALL_T, at_least=True)
+
+
+@corrected(about=("Remark 1", "E8"), pinned=[designs.linear([0, 0], correlation=0.5)])
+def test_uniform_on_the_half_line_at_zero(design: Design) -> Evidence:
+    r"""If $\beta = 0$, the rate is uniform on all of $\mathbb R_+$ after all."""
+    return rootn.check_path_rate(design, loss=Squared(), penalty=L1(), t=ALL_T)
+
+
+def movement(design: Design) -> np.ndarray:
+    """How far each coordinate of the limit moves from t = 0 to a million, for 100 scores."""
+    u = rootn.limit_law(design, loss=Squared(), penalty=L1()).sample([0, 1e6], 100, rootn.rng())
+    return np.asarray(np.abs(u[:, 1] - u[:, 0]))
+
+
+@as_printed(about=("Remark 1", "E8"), pinned=[SKEW_GRAM])
+def test_every_active_coordinate_is_unbounded(design: Design) -> Evidence:
+    r"""Not so: if $C^{-1}s = (1, 0)$, the second coordinate of the limit never moves."""
+    return rootn.check_inequality(1, movement(design))
+
+
+@corrected(about=("Remark 1", "E8"), pinned=[SKEW_GRAM, CORRELATED])
+def test_some_active_coordinate_is_unbounded(design: Design) -> Evidence:
+    """The active coordinates, taken together, do grow without bound."""
+    return rootn.check_inequality(1000, movement(design).max(axis=1))
+
+
+def zero_at_large_t(design: Design, probability: float) -> Evidence:
+    return rootn.check_path_probability(
+        design,
+        loss=Squared(),
+        penalty=L1(),
+        t=[20],
+        event=lambda u: u[:, 0, 2] == 0,
+        probability=probability,
+    )
+
+
+@as_printed(about=("Introduction", "E6"), pinned=[confounded(0.6)])
+def test_large_t_finds_the_zeros(design: Design) -> Evidence:
+    r"""Not so if $\|C_{NS} C_{SS}^{-1} s\|_\infty > 1$: at $t = 20$ the null is almost never 0."""
+    return zero_at_large_t(design, 1)
+
+
+@pytest.mark.parametrize("c", [0.3, 0.5, 0.6])
+@corrected(about=("Introduction", "E6"))
+def test_irrepresentable_condition(c: float) -> Evidence:
+    r"""A null with correlation $c$ to both active columns is 0 with probability
+    $\Phi(t(1 - 2c)/2w) - \Phi(-t(1 + 2c)/2w)$, where $w^2 = 1 - 2c^2$."""
+    ends = stats.norm.cdf(10 * np.array([1 - 2 * c, -1 - 2 * c]) / np.sqrt(1 - 2 * c**2))
+    return zero_at_large_t(confounded(c), ends[0] - ends[1])
+
+
+@corrected(about=("Introduction", "E13"), pinned=[ORTHOGONAL])
+def test_ridge_stays_gaussian(design: Design) -> Evidence:
+    r"""A penalty need not cost normality: ridge at $t = 1$ has the limit $N(-\beta, I)$."""
+
+    def ridge(data: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+        weight = len(data[1]) ** -0.5
+        return fit_path(*data, loss=Squared(), penalty=Ridge(), lambdas=[weight]).coef[0]
+
+    limit = stats.multivariate_normal([-1, 0])
+    return rootn.check_limit(ridge, design.sample, [1, 0], limit=limit, n=(20, 200, 2000))

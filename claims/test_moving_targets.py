@@ -1,0 +1,124 @@
+"""Propositions 1 and 2 and Theorem 7, where the target β(t) moves. Each t is on a grid."""
+
+from typing import Any
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import rootn
+from rootn import Evidence
+from rootn.claims.models import contrasts, location, moving
+from rootn.claims.models.location import BATCH, FREE, ROWS, Array, Estimates, itself
+from rootn.claims.paper import claim, counter_model
+
+ANY_N: dict[str, Any] = {"n": FREE, "batch": BATCH}
+#: The estimator, its sampler, its target and the ladder.
+MODELS: dict[str, tuple[Any, Any, Array, dict[str, Any]]] = {
+    "quantiles": (itself, moving.sample_quantiles, moving.QUANTILES, ANY_N),
+    "expectiles": (moving.sample_expectiles, moving.normal_sample, moving.EXPECTILES, {"n": ROWS}),
+    "ridge": (moving.ridge_path, moving.products, moving.RIDGE_TARGET, ANY_N),
+    "lasso": (moving.lasso_path, location.normal_means, moving.lasso_target(), ANY_N),
+    "regression quantiles": (
+        moving.regression_quantiles,
+        moving.REGRESSION.sample,
+        moving.REGRESSION_QUANTILES,
+        {"n": (60, 240, 960)},
+    ),
+}
+LIMITS: dict[str, dict[str, Any]] = {
+    "quantiles": {"limit": moving.quantile_limit},
+    "expectiles": {"limit": moving.expectile_limit, "influence": moving.expectile_influence},
+    "ridge": {"limit": moving.ridge_limit, "influence": moving.ridge_influence, "tolerance": 0.01},
+}
+
+
+@pytest.mark.parametrize("model", MODELS)
+@claim(about="Proposition 1")
+def test_consistency(model: str) -> Evidence:
+    r"""$\sup_t |\hat\beta_n(t) - \beta(t)| \to 0$, over levels in $[0.1, 0.9]$ or over fixed
+    weights $\lambda$ in $[0, 4]$."""
+    estimator, sample, target, options = MODELS[model]
+    return rootn.check_consistency(estimator, sample, target, **options)
+
+
+@pytest.mark.parametrize("model", MODELS)
+@claim(about=("Proposition 2", "Remark 9"))
+def test_rate(model: str) -> Evidence:
+    r"""That sup error is of exact order $n^{-1/2}$, even where the lasso's target has a knot."""
+    estimator, sample, target, options = MODELS[model]
+    return rootn.check_rate(estimator, sample, target, **options)
+
+
+@pytest.mark.parametrize("model", LIMITS)
+@claim(about=("Theorem 7", "Theorem 3", "Remark 9"))
+def test_limit(model: str) -> Evidence:
+    r"""$\sqrt n(\hat\beta_n - \beta)$ converges to the Gaussian process that minimises
+    $G(v, t) + v'\Gamma(t)v$, where $\Gamma(t)$ is half the Hessian."""
+    estimator, sample, target, options = MODELS[model]
+    return rootn.check_limit(estimator, sample, target, **LIMITS[model], **options)
+
+
+def lasso_limit_near(weight: float) -> Evidence:
+    """On λ within 2/√n of `weight`. A limit in sup norm must hold along such moving points."""
+    offsets = np.array([-2, -1, 1, 2])
+
+    def lambdas(n: int) -> Array:
+        return np.asarray(weight + offsets / np.sqrt(n))
+
+    alive = weight + 1e-9 * offsets < 2
+    return rootn.check_limit(
+        lambda data: moving.lasso_path(data, lambdas(data.n)),
+        location.normal_means,
+        lambda n: moving.lasso_target(lambdas(n)),
+        limit=lambda size, rng: rng.standard_normal((size, 1)) * alive,
+        **ANY_N,
+    )
+
+
+@counter_model(about="Theorem 7")
+def test_lasso_across_its_knot() -> Evidence:
+    r"""Drop (35): at fixed $\lambda$, the lasso's pointwise limit $Z\,1\{\lambda < 2|\beta|\}$ is not
+    its limit near the knot. Proposition 2 holds there, and Theorem 7 does not."""
+    return lasso_limit_near(2.0)
+
+
+@claim(about="Theorem 7")
+def test_lasso_away_from_its_knot() -> Evidence:
+    """Away from the knot, it is."""
+    return lasso_limit_near(1.0)
+
+
+@counter_model(about="Proposition 1")
+def test_without_convergence_at_the_target() -> Evidence:
+    r"""Drop (ii): $v^2 + 2 \cdot 1\{|v| < 1\}$ is never below its limit, and is least at 1."""
+    return contrasts.argmins_converge(contrasts.raised)
+
+
+@counter_model(about="Proposition 2")
+def test_without_a_small_slack() -> Evidence:
+    r"""Drop (27): $\bar y + n^{-1/4}$ is consistent, and its error is not $O_P(n^{-1/2})$."""
+    return rootn.check_rate(
+        location.shifted(0.25), location.normal_means, 0, at_least=True, **ANY_N
+    )
+
+
+@counter_model(about="Theorem 7")
+def test_without_a_small_remainder() -> Evidence:
+    r"""Weaken (36) to (31): $R_n = n^{-1/2}\operatorname{sgn}(v - \beta)$ shifts the limit by
+    $-\frac12$."""
+
+    def fit(data: Estimates) -> Array:
+        return np.asarray(data.values - 0.5 / np.sqrt(data.n))
+
+    return rootn.check_limit(fit, location.normal_means, 0, limit=stats.norm, **ANY_N)
+
+
+@counter_model(about=("Theorem 7", "Proposition 2"))
+def test_without_curvature_bounded_below() -> Evidence:
+    r"""Drop (34): over all of $(0, 1)$, normal quantiles lose the rate, as $\tau = 1/n$ shows."""
+
+    def minima(n: int, rng: np.random.Generator, size: int) -> Estimates:
+        return Estimates(n, stats.norm.ppf(rng.beta(1, n, size)))
+
+    return rootn.check_rate(itself, minima, lambda n: stats.norm.ppf(1 / n), at_least=True, **ANY_N)

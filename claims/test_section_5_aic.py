@@ -1,0 +1,124 @@
+"""Section 5.3 and the Conclusion: AIC, which is a likelihood with the L0 penalty at t = 1."""
+
+from collections.abc import Callable
+from itertools import combinations
+
+import numpy as np
+import pytest
+from scipy.special import erf
+from statsmodels.discrete.discrete_model import Poisson as PoissonModel
+
+import rootn
+from rootn import Evidence, Interval, designs, strategies
+from rootn.claims.models.location import Array
+from rootn.claims.models.pinned import OVERDISPERSED, POISSON
+from rootn.claims.paper import as_printed, claim, corrected, counter_model
+from rootn.designs import Design
+from rootn.estimators import L0, L1, Penalty, Poisson, fit_path
+
+ABOUT = "Section 5.3"
+PAIR = designs.glm([0.5, 0], loss=Poisson(), correlation=0.8, atoms=8)
+#: A full factorial, so that the information of its three nulls is diagonal.
+THREE_NULLS = designs.glm(
+    [1, 0, 0, 0],
+    loss=Poisson(),
+    atoms=[[1, a, b, c] for a in (-1, 1) for b in (-1, 1) for c in (-1, 1)],
+)
+
+
+def chance(
+    design: Design,
+    event: Callable[[Array], np.ndarray],
+    value: float,
+    penalty: Penalty | None = None,
+) -> Evidence:
+    return rootn.check_path_probability(
+        design,
+        loss=Poisson(),
+        penalty=penalty or L0(),
+        t=[1],
+        event=lambda u: event(u[:, 0]),
+        probability=value,
+    )
+
+
+@claim(about=ABOUT, designs=strategies.glm_designs(Poisson()), draws=5, pinned=[POISSON])
+def test_l0_fit_has_the_least_aic(design: Design) -> Evidence:
+    r"""The fit at $\lambda = 1/n$ has an AIC no greater than that of any submodel."""
+    X, y = design.sample(200, rootn.rng())
+    coef = fit_path(X, y, loss=Poisson(), penalty=L0(), lambdas=[1 / len(y)]).coef[0]
+    aic = 2 * np.count_nonzero(coef) - 2 * PoissonModel(y, X).loglike(coef)
+    p = X.shape[1]
+    submodels = [list(kept) for size in range(1, p + 1) for kept in combinations(range(p), size)]
+    others = [PoissonModel(y, X[:, kept]).fit(method="ncg", disp=False).aic for kept in submodels]
+    return rootn.check_inequality(aic, others)
+
+
+@claim(about=ABOUT, pinned=[POISSON])
+def test_l0_path_is_piecewise_constant(design: Design) -> Evidence:
+    r"""The whole path takes at most $p + 1$ values."""
+    X, y = design.sample(200, rootn.rng())
+    coef = fit_path(X, y, loss=Poisson(), penalty=L0(), lambdas=np.geomspace(1e-6, 10, 500)).coef
+    return rootn.check_inequality(len(np.unique(coef, axis=0)), X.shape[1] + 1)
+
+
+@as_printed(about=(ABOUT, "E1"), pinned=[PAIR])
+def test_selection_with_the_whole_hessian(design: Design) -> Evidence:
+    r"""Not so: by (20) as printed, AIC would drop a null with probability 0.9545."""
+    return chance(design, lambda u: u[:, 1] == 0, erf(2**0.5))
+
+
+@corrected(about=(ABOUT, "E1"), pinned=[PAIR])
+def test_selection_with_half_the_hessian(design: Design) -> Evidence:
+    r"""AIC drops a lone null with probability $\operatorname{erf} 1 = 0.8427$, however correlated."""
+    return chance(design, lambda u: u[:, 1] == 0, erf(1))
+
+
+@as_printed(about=(ABOUT, "E12"), pinned=[THREE_NULLS])
+def test_aic_selects_the_true_model(design: Design) -> Evidence:
+    """Not with probability 1."""
+    return chance(design, lambda u: np.all(u[:, 1:] == 0, axis=1), 1)
+
+
+@corrected(about=(ABOUT, "E12"), pinned=[THREE_NULLS])
+def test_chance_of_the_true_model(design: Design) -> Evidence:
+    r"""With diagonal information it does so with probability $0.8427^{|N|}$."""
+    return chance(design, lambda u: np.all(u[:, 1:] == 0, axis=1), erf(1) ** 3)
+
+
+@counter_model(about=ABOUT, pinned=[OVERDISPERSED])
+def test_selection_under_misspecification(design: Design) -> Evidence:
+    r"""If $\Gamma \ne \Sigma$, the chance of dropping a null is not $\operatorname{erf} 1$."""
+    return chance(design, lambda u: u[:, 2] == 0, erf(1))
+
+
+@claim(about=ABOUT, pinned=[PAIR])
+def test_no_atom_on_an_active_coordinate(design: Design) -> Evidence:
+    r"""Only the zeros of $\beta$ have an atom: an active $u_j$ is seldom even within 0.001 of 0."""
+    return chance(design, lambda u: np.abs(u[:, 0]) < 1e-3, 0)
+
+
+@claim(about=(ABOUT, "Section 6"), pinned=[PAIR])
+def test_l0_leaves_no_bias(design: Design) -> Evidence:
+    r"""Under $\ell^0$, an active coordinate errs upwards half the time, even beside a null."""
+    return chance(design, lambda u: u[:, 0] > 0, 0.5)
+
+
+@counter_model(about="Section 6", pinned=[PAIR])
+def test_l1_leaves_no_bias(design: Design) -> Evidence:
+    r"""Under $\ell^1$ it does not: it is drawn towards 0."""
+    return chance(design, lambda u: u[:, 0] > 0, 0.5, L1())
+
+
+@pytest.mark.parametrize("check", [rootn.check_path_limit, rootn.check_path_law])
+@claim(about=ABOUT, pinned=[PAIR])
+def test_limit_on_a_finite_set(design: Design, check: Callable[..., Evidence]) -> Evidence:
+    r"""On finitely many $t$, the path converges to the argmin of
+    $W'v + \frac12 v'\Gamma v + t\,\#\{j \in N : v_j \ne 0\}$."""
+    return check(design, loss=Poisson(), penalty=L0(), t=[0.5, 1, 2])
+
+
+@counter_model(about=(ABOUT, "Theorem 3", "Theorem 6"), pinned=[PAIR])
+def test_limit_on_an_interval(design: Design) -> Evidence:
+    """On an interval it does not: the minimum is not unique where the path jumps."""
+    return rootn.check_path_limit(design, loss=Poisson(), penalty=L0(), t=Interval(0, 1))

@@ -1,0 +1,121 @@
+"""Theorem 2: the lasso path converges weakly, locally uniformly in t."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+from numpy.typing import ArrayLike
+from scipy import stats
+
+import rootn
+from rootn import Evidence, LimitLaw, strategies
+from rootn.claims.models import location
+from rootn.claims.models.location import BATCH, FREE, ROWS, Array, Estimates, itself
+from rootn.claims.models.pinned import CORRELATED, LINEAR, ORTHOGONAL
+from rootn.claims.models.pinned import FREE as FREE_DESIGNS
+from rootn.claims.paper import claim, counter_model
+from rootn.designs import Design
+from rootn.estimators import L1, Squared
+
+LIGHT_TAILS = [name for name in strategies.NOISES if name != "heavy"]
+#: The uncoupled check takes 16,384 replications, so it draws designs on which n is free.
+CHEAP = strategies.linear_designs(noises=LIGHT_TAILS, atoms=(16, 32)) | strategies.linear_designs(
+    noises=("gaussian", "signs", "lopsided"), atoms=[None]
+)
+
+
+@claim(about=("Theorem 2", "Theorem 3"), designs=strategies.linear_designs(), pinned=LINEAR)
+def test_functional_limit(design: Design) -> Evidence:
+    r"""$\sqrt n(\hat\beta_n - \beta)$ converges weakly on $[0, L]$ to the path that minimises
+    $-2U'v + v'Cv + t(s'v_S + \|v_N\|_1)$, where $U \sim N(0, \sigma^2 C)$.
+
+    The sup distance from the limit path of the same score vanishes, and the score is normal."""
+    return rootn.check_path_limit(design, loss=Squared(), penalty=L1())
+
+
+@claim(about="Theorem 2", designs=CHEAP, pinned=FREE_DESIGNS)
+def test_law_of_the_path(design: Design) -> Evidence:
+    """Marginals, atoms at zero and path functionals have the laws of independent limit draws."""
+    return rootn.check_path_law(design, loss=Squared(), penalty=L1())
+
+
+@claim(about=("Theorem 2", "Proposition 2"), designs=strategies.linear_designs(), pinned=LINEAR)
+def test_rate(design: Design) -> Evidence:
+    r"""$\sqrt n \sup_{t \le L} |\hat\beta_n(t) - \beta|$ neither grows nor vanishes."""
+    return rootn.check_path_rate(design, loss=Squared(), penalty=L1())
+
+
+@claim(about="Theorem 2", pinned=[ORTHOGONAL])
+def test_atom_at_zero(design: Design) -> Evidence:
+    r"""With orthonormal columns, a null coordinate is 0 with probability $2\Phi(t/2) - 1$."""
+    chance = 2 * stats.norm.cdf(1) - 1
+    return rootn.check_path_probability(
+        design, loss=Squared(), penalty=L1(), t=[2], event=lambda u: u[:, 0, 1] == 0,
+        probability=chance,
+    )  # fmt: skip
+
+
+@pytest.mark.parametrize("fault", ["t off by 1%", "variance off by 5%", "one sign flipped"])
+@counter_model(about="Theorem 2", pinned=[CORRELATED])
+def test_nearby_limits(design: Design, fault: str) -> Evidence:
+    """A limit that is only slightly wrong is told from the right one."""
+    law = rootn.limit_law(design, loss=Squared(), penalty=L1())
+    wrong = {
+        "t off by 1%": law.replace(penalty_scale=1.01),
+        "variance off by 5%": law.replace(score_covariance=1.05 * law.score_covariance),
+        "one sign flipped": law.replace(drift=law.drift * [1, 1, 1, 1, -1]),
+    }
+    return rootn.check_path_limit(design, loss=Squared(), penalty=L1(), limit=wrong[fault])
+
+
+class Shuffled(LimitLaw):
+    """Every marginal is right, but the paths are dealt out afresh at each t."""
+
+    def sample(
+        self, t: ArrayLike, size: int, rng: np.random.Generator | int | None = None
+    ) -> Array:
+        rng = np.random.default_rng(rng)
+        paths = super().sample(t, size, rng)
+        return np.stack([rng.permutation(at_t) for at_t in paths.swapaxes(0, 1)], axis=1)
+
+
+@counter_model(about="Theorem 2", pinned=[CORRELATED])
+def test_right_marginals_are_not_enough(design: Design) -> Evidence:
+    """A limit with the right law at each t, and independent across t, is not the path's."""
+    law = rootn.limit_law(design, loss=Squared(), penalty=L1())
+    shuffled = Shuffled(**{f.name: getattr(law, f.name) for f in dataclasses.fields(law)})
+    return rootn.check_path_law(design, loss=Squared(), penalty=L1(), limit=shuffled)
+
+
+@pytest.mark.parametrize("a", [0.25, 1])
+@counter_model(about="Theorem 2", pinned=[ORTHOGONAL])
+def test_without_the_root_n_weight(design: Design, a: float) -> Evidence:
+    r"""With $\lambda_n = n^{-1/4}$ the bias grows, and with $1/n$ the penalty leaves no trace."""
+    return rootn.check_path_limit(design, loss=Squared(), penalty=L1(), weight=lambda n: n**-a)
+
+
+@counter_model(about=("Theorem 2", "E13"))
+def test_without_negligible_rows() -> Evidence:
+    """In a triangular array whose first row keeps 90% of the leverage, that row's noise shows."""
+
+    def estimates(n: int, rng: np.random.Generator, size: int) -> Estimates:
+        first, rest = 2 * rng.binomial([[1], [n - 1]], 0.5, (2, size)) - np.array([[1], [n - 1]])
+        return Estimates(n, (np.sqrt(0.9 * n) * first + np.sqrt(0.1) * rest) / (n - 0.1))
+
+    return rootn.check_limit(itself, estimates, 0, limit=stats.norm, n=FREE, batch=BATCH)
+
+
+@counter_model(about=("Theorem 2", "Theorem 6"))
+def test_without_independence() -> Evidence:
+    """Under AR(1) noise with correlation ½, the mean does not have the limit N(0, 1): P-1 fails."""
+    return rootn.check_limit(
+        itself, location.dependent_means, 0, limit=stats.norm, n=ROWS, batch=BATCH
+    )
+
+
+@claim(about=("Theorem 2", "Theorem 6"), kind="counter-model")
+def test_dependence_triples_the_variance() -> Evidence:
+    """Under that AR(1) noise, the mean has the limit N(0, 3)."""
+    return rootn.check_limit(
+        itself, location.dependent_means, 0, limit=stats.norm(0, 3**0.5), n=ROWS, batch=BATCH
+    )

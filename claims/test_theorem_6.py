@@ -1,0 +1,175 @@
+"""Theorem 6, corrected: the functional limit for each loss and each penalty."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import rootn
+from rootn import Evidence, Interval, strategies
+from rootn.claims.models import location, pinned
+from rootn.claims.models.location import BATCH, FREE, Array, Estimates
+from rootn.claims.paper import as_printed, claim, corrected, counter_model
+from rootn.designs import Design
+from rootn.estimators import (
+    L0,
+    L1,
+    Absolute,
+    Bridge,
+    Huber,
+    Logistic,
+    Penalty,
+    Poisson,
+    Ridge,
+    Squared,
+)
+
+#: Convex penalties are checked on an interval of t, and the others on a finite set.
+every_penalty = pytest.mark.parametrize(
+    "penalty",
+    [L1(), Bridge(1.5), Ridge(), Bridge(0.5), L0()],
+    ids=["gamma 1", "gamma 1.5", "gamma 2", "gamma 0.5", "gamma 0"],
+)
+ABOUT = ("Theorem 6", "Theorem 3")
+BETA = strategies.coefficients(p=(1, 2, 3, 4), signals=(1.0, 3.0, 10.0))
+GLM_BETA = strategies.coefficients(p=(1, 2, 3), signals=(1.0, 0.5))
+
+
+@every_penalty
+@claim(
+    about=ABOUT,
+    designs=strategies.linear_designs(
+        beta=BETA, noises=["gaussian", "skewed", "lopsided", "laplace"], atoms=(16, 32)
+    ),
+    draws=5,
+    pinned=[pinned.ORTHOGONAL, pinned.FIXED],
+)
+def test_squared(design: Design, penalty: Penalty) -> Evidence:
+    r"""$\sqrt n(\hat\beta_n - \beta)$ converges weakly to the path that minimises
+    $W'v + \frac12 v'\Gamma v + tJ_\infty(v)$, where $\Gamma$ is the Hessian of the mean loss and
+    $W \sim N(0, \Sigma)$. For least squares, $\Gamma = 2C$ and $\Sigma = 4\sigma^2 C$."""
+    return rootn.check_path_limit(design, loss=Squared(), penalty=penalty)
+
+
+@every_penalty
+@claim(
+    about=(*ABOUT, "Section 5.1"),
+    designs=strategies.glm_designs(Logistic(), beta=GLM_BETA),
+    draws=5,
+    pinned=[pinned.LOGISTIC],
+)
+def test_logistic(design: Design, penalty: Penalty) -> Evidence:
+    r"""For logistic regression, $\Gamma = \Sigma = E\,b''(x'\beta)xx'$."""
+    return rootn.check_path_limit(design, loss=Logistic(), penalty=penalty)
+
+
+@every_penalty
+@claim(
+    about=(*ABOUT, "Section 5.1"),
+    designs=strategies.glm_designs(Poisson(), beta=GLM_BETA),
+    draws=5,
+    pinned=[pinned.POISSON],
+)
+def test_poisson(design: Design, penalty: Penalty) -> Evidence:
+    r"""For Poisson regression, $\Gamma = \Sigma = E\,e^{x'\beta}xx'$."""
+    return rootn.check_path_limit(design, loss=Poisson(), penalty=penalty)
+
+
+@every_penalty
+@claim(
+    about=ABOUT,
+    designs=strategies.linear_designs(
+        beta=BETA, noises=["outliers", "signs", "lopsided"], noise_scales=[1.0], atoms=[16]
+    ),
+    draws=5,
+    pinned=[pinned.OUTLIERS],
+)
+def test_huber(design: Design, penalty: Penalty) -> Evidence:
+    r"""For Huber's loss, $\Gamma = E\psi'(\varepsilon)\,C$ and $\Sigma = E\psi(\varepsilon)^2 C$."""
+    return rootn.check_path_limit(design, loss=Huber(), penalty=penalty)
+
+
+@every_penalty
+@claim(
+    about=ABOUT,
+    designs=strategies.table_designs("counts", p=(2, 3), rows=[48]),
+    draws=5,
+    pinned=[pinned.OVERDISPERSED],
+)
+def test_misspecified(design: Design, penalty: Penalty) -> Evidence:
+    r"""For a Poisson fit to counts that are not Poisson, $\beta$ is the best approximation and
+    $\Gamma \ne \Sigma$: the limit is a sandwich."""
+    return rootn.check_path_limit(design, loss=Poisson(), penalty=penalty)
+
+
+@every_penalty
+@claim(
+    about=(*ABOUT, "Section 5.2"),
+    designs=strategies.linear_designs(
+        beta=strategies.coefficients(p=(1, 2), signals=(1.0, 3.0)),
+        noises=["gaussian", "laplace"],
+        atoms=[8],
+    ),
+    draws=0,
+    pinned=[pinned.MEDIAN],
+)
+def test_absolute(design: Design, penalty: Penalty) -> Evidence:
+    r"""For absolute loss, $\Gamma = 2f(0)\,C$ and $\Sigma = C$."""
+    return rootn.check_path_limit(design, loss=Absolute(), penalty=penalty)
+
+
+@as_printed(about=("Theorem 6", "E9"), pinned=[pinned.ORTHOGONAL])
+def test_bridge_on_an_interval(design: Design) -> Evidence:
+    r"""With $\gamma = \frac12$ a null coordinate jumps to 0 at a random $t$, so condition (ii)
+    fails and there is no limit in sup norm."""
+    return rootn.check_path_limit(design, loss=Squared(), penalty=Bridge(0.5), t=Interval(0, 1))
+
+
+@corrected(about=("Theorem 6", "E9"), pinned=[rootn.designs.linear([1, -2])])
+def test_bridge_on_an_interval_with_no_null(design: Design) -> list[Evidence]:
+    """With no zero in β, the same path has no jump, and converges on the interval."""
+    t = Interval(0, 1)
+    return [
+        rootn.check_path_continuity(design, loss=Squared(), penalty=Bridge(0.5), t=t),
+        rootn.check_path_limit(design, loss=Squared(), penalty=Bridge(0.5), t=t),
+    ]
+
+
+@counter_model(about="Theorem 6")
+def test_without_a_slowly_growing_penalty() -> Evidence:
+    r"""Drop (18): a penalty of $2n^{-1/2}$ everywhere but at $\beta + n^{-1/4}$ meets (19), and
+    draws the fit to that point."""
+
+    def fit(data: Estimates) -> Array:
+        point = float(data.n) ** -0.25
+        return np.where((data.values - point) ** 2 < 2 / np.sqrt(data.n), point, data.values)
+
+    return rootn.check_limit(fit, location.normal_means, 0, limit=stats.norm, n=FREE, batch=BATCH)
+
+
+@pytest.mark.parametrize("parity", [0, 1], ids=["even n", "odd n"])
+@counter_model(about=("Theorem 6", "Theorem 7"), pinned=[pinned.ORTHOGONAL])
+def test_without_a_limit_penalty(design: Design, parity: int) -> Evidence:
+    r"""Drop (19): with $\lambda_n = (2 + (-1)^n)/\sqrt n$, the limit along even $n$ is wrong for
+    odd $n$, and the other way round."""
+    other = rootn.limit_law(design, loss=Squared(), penalty=L1()).replace(
+        penalty_scale=2 - (-1) ** parity
+    )
+    return rootn.check_path_limit(
+        design,
+        loss=Squared(),
+        penalty=L1(),
+        limit=other,
+        weight=lambda n: (2 + (-1) ** (n % 2)) / n**0.5,
+        n=[10**k + parity for k in (6, 8, 10)],
+    )
+
+
+@counter_model(about=("Theorem 6", "Theorem 7", "Proposition 2"))
+def test_without_consistency() -> Evidence:
+    r"""The contrast $\min((v - \bar y)^2, (v - \bar y - 2)^2)$ has two equal wells. It meets every
+    local condition at 0, yet the minimiser in the other well is not $O_P(n^{-1/2})$."""
+
+    def fit(data: Estimates) -> Array:
+        return data.values + 2
+
+    return rootn.check_rate(fit, location.normal_means, 0, at_least=True, n=FREE, batch=BATCH)
