@@ -122,7 +122,8 @@ class Logistic(Likelihood):
     def mean(self, eta: Array) -> Array:
         # Several times faster than expit, and certificates spend their time here.
         with np.errstate(over="ignore"):
-            return 1 / (1 + np.exp(-eta))
+            odds: Array = np.exp(-eta)
+        return 1 / (1 + odds)
 
     def curvature(self, y: Array, eta: Array) -> Array:
         return expit(eta) * expit(-eta) + 0 * y
@@ -273,23 +274,27 @@ class Tukey(Loss):
         number("c", self.c)
 
     def _room(self, y: Array, eta: Array) -> Array:
-        return 1 - np.minimum(np.abs(y - eta) / self.c, 1) ** 2
+        room: Array = 1 - np.minimum(np.abs(y - eta) / self.c, 1) ** 2
+        return room
 
     def value(self, y: Array, eta: Array) -> Array:
         square = np.minimum(np.abs(y - eta) / self.c, 1) ** 2
-        return self.c**2 / 6 * square * (3 - square * (3 - square))
+        value: Array = self.c**2 / 6 * square * (3 - square * (3 - square))
+        return value
 
     def derivative(self, y: Array, eta: Array) -> Array:
         return (eta - y) * self._room(y, eta) ** 2
 
     def curvature(self, y: Array, eta: Array) -> Array:
         room = self._room(y, eta)
-        return room * (5 * room - 4)
+        curvature: Array = room * (5 * room - 4)
+        return curvature
 
     def least_curvature(self, y: Array, low: Array, high: Array) -> Array:
         fewest = np.minimum(self._room(y, low), self._room(y, high))
         room = np.clip(0.4, fewest, self._room(y, np.clip(y, low, high)))
-        return room * (5 * room - 4)
+        least: Array = room * (5 * room - 4)
+        return least
 
     @property
     def kinks(self) -> tuple[Kink, ...]:

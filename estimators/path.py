@@ -118,8 +118,8 @@ def _shares(sample_weight: ArrayLike | None, n: int) -> Array:
     weights = non_negative("sample_weight", finite_array("sample_weight", sample_weight, (n,)))
     if not weights.any():
         raise InvalidArgument("sample_weight", "is 0 for every row", "Give some row a weight")
-    weights = weights / weights.max()
-    return weights / float(weights.sum())
+    scaled: Array = weights / weights.max()  # Their own sum may overflow.
+    return scaled / float(scaled.sum())
 
 
 def _cause(problem: Problem, rows: Rows, fits: Fits, t: int) -> str:

@@ -66,10 +66,14 @@ def _newton(problem: Problem, rows: Rows) -> Array:
                 raised.append(error)
         buffer[:] = np.nan
 
-    arrays = (rows.X, rows.y, rows.weights, tilt, gradient_sizes(rows, loss), start)
     newton_paths(
         (*_compiled(loss), Callback(differentiate)),
-        *map(packed, arrays),
+        packed(rows.X),
+        packed(rows.y),
+        packed(rows.weights),
+        packed(tilt),
+        packed(gradient_sizes(rows, loss)),
+        packed(start),
         problem.start is not None,
         *_penalty(problem),
         eta,

@@ -18,7 +18,7 @@ Callback = ctypes.CFUNCTYPE(None, ctypes.c_int64, ctypes.c_int64)
 LOSS = numba.types.Tuple((int64, float64, numba.typeof(Callback(print))))
 
 _LOG2_HIGH, _LOG2_LOW = 0.6931471803691238, 1.9082149292705877e-10
-_TAYLOR = tuple(1 / math.factorial(k) for k in range(14))
+_TAYLOR: tuple[float, ...] = tuple(1 / math.factorial(k) for k in range(14))
 
 
 @inner(float64(float64), fastmath={"contract"}, forceinline=True)
@@ -26,7 +26,7 @@ def exp(x: float) -> float:
     """exp x to rounding, with x held within ±700. Unlike the library's, it can be vectorised."""
     x = 700.0 if x > 700 else x
     x = -700.0 if x < -700 else x
-    doublings = np.rint(x * (1 / math.log(2)))
+    doublings: float = np.rint(x * (1 / math.log(2)))
     rest = x - doublings * _LOG2_HIGH - doublings * _LOG2_LOW
     # Odd and even powers are summed apart, which halves the chain of dependent steps.
     square, even, odd = rest * rest, _TAYLOR[12], _TAYLOR[13]
