@@ -66,7 +66,7 @@ def ladder_figure(evidence: Evidence) -> Figure | None:
     style = _STYLES["observed"][0]
     data = [
         _band(x, low, high, style),
-        _curve("observed", x, y, style) | {"mode": "lines+markers"},
+        _curve("observed", x, y, style) | {"mode": "lines+markers", "showlegend": False},
     ]
     ends = [min(x) - 0.04 * (max(x) - min(x)), max(x) + 0.04 * (max(x) - min(x))]
     data += [
@@ -75,11 +75,14 @@ def ladder_figure(evidence: Evidence) -> Figure | None:
     ]
     if not linear and (fit := _fit(rungs)):
         line = [fit.intercept + fit.slope * end for end in ends]
-        data.append(_curve(f"slope {fit.slope:z.2f}".replace("-", "−"), ends, line, _SLOPE_STYLE))
+        data.append(
+            _curve(f"fitted slope {fit.slope:z.2f}".replace("-", "−"), ends, line, _SLOPE_STYLE)
+        )
     ticks = {"tickvals": x, "ticktext": [power_of_ten(rung.n) for rung in rungs], "range": ends}
     layout = {"xaxis": _title("n") | ticks, "yaxis": y_axis}
-    caption = f"{evidence.statistic or 'The statistic'} against n"
-    return Figure(caption, evidence.band, {"data": data, "layout": layout})
+    return Figure(
+        evidence.statistic or "The statistic", evidence.band, {"data": data, "layout": layout}
+    )
 
 
 def power_of_ten(n: int) -> str:

@@ -48,6 +48,8 @@ def _span(span: re.Match[str]) -> Markup:
         mathml = _converter.convert_with_local_state(span[display], displaystyle=display == "block")
     except (LatexError, UnicodeEncodeError) as error:
         return _as_source(span[0], str(error))
+    # A prime is drawn raised already, and as a superscript it floats off. The page lowers it.
+    mathml = re.sub("<mo(?=[^>]*>[′″‴]</mo>)", '<mo class="prime"', mathml)
     # The converter escapes text, and has no command that sets a link to a URL or a free style.
     return Markup('<span class="formula {}">{}</span>').format(display, Markup(mathml))
 

@@ -4,29 +4,30 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from rootn.evidence import Case, ClaimResult, Evidence, Run, Statement, Verdict
+from rootn.evidence import Case, ClaimResult, Evidence, Run, Verdict
 from rootn.reports.tally import passed
 
 
 @dataclass(frozen=True)
 class Topic:
-    """A name that claims are about. `statement` is None if the run does not list it."""
+    """A name that claims are about. It has a summary and a standing if the run lists it."""
 
     name: str
-    statement: Statement | None
     claims: Sequence[ClaimResult]
+    summary: str = ""
+    standing: str = ""
 
 
 def topics(run: Run) -> list[Topic]:
     """The listed statements in order, then unlisted names, then the claims about nothing."""
-    listed = {statement.name: statement for statement in run.statements}
+    listed = {each.name: (each.summary, each.standing) for each in run.statements}
     names = dict.fromkeys([*listed, *(name for claim in run.claims for name in claim.about)])
     found = [
-        Topic(name, listed.get(name), [claim for claim in run.claims if name in claim.about])
+        Topic(name, [claim for claim in run.claims if name in claim.about], *listed.get(name, ()))
         for name in names
     ]
     others = [claim for claim in run.claims if not claim.about]
-    return [*found, Topic("Other claims", None, others)] if found and others else found
+    return [*found, Topic("Other claims", others)] if found and others else found
 
 
 def anchor(name: str, prefix: str) -> str:

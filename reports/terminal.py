@@ -6,7 +6,7 @@ from rootn.evidence import ClaimResult, Run
 from rootn.reports.tally import INCOMPLETE, counted, example_counts, passed, verdict_counts
 
 # One very long id must not push the counts of every other claim off the screen.
-_WIDEST_ID = 48
+_WIDEST_ID = 60
 
 
 def summary(run: Run) -> Iterator[tuple[str, str]]:

@@ -21,7 +21,7 @@ function filter() {
   const active = Boolean(terms.length || kind.value || outcome.value);
   for (const claim of claims) claim.hidden = !matches(claim, terms);
   for (const mark of all(".card .mark")) mark.hidden = linked(mark.hash).hidden;
-  for (const group of all(".card, .marks > span, .kind")) {
+  for (const group of all(".group, .card, .marks, .kind")) {
     group.hidden = active && !group.querySelector(":is(.mark, .claim):not([hidden])");
   }
   const count = claims.filter((claim) => !claim.hidden).length;

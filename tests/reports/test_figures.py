@@ -21,7 +21,11 @@ def ticks(figure, axis):
 
 @pytest.mark.parametrize(
     ("values", "slope"),
-    [([1, 0.1, 0.01], "slope −0.50"), ([1, 10, 10], "slope 0.25"), ([1, 1, 0.999], "slope 0.00")],
+    [
+        ([1, 0.1, 0.01], "fitted slope −0.50"),
+        ([1, 10, 10], "fitted slope 0.25"),
+        ([1, 1, 0.999], "fitted slope 0.00"),
+    ],
 )
 def test_the_slope_is_fitted_on_log_axes(values, slope):
     assert list(curves(ladder_figure(ladder(values)))) == ["observed", "tolerance 0.01", slope]

@@ -76,14 +76,14 @@ def test_the_first_screen_tells_expected_failures_from_broken_claims(visit):
     expect(page.locator("#incomplete")).to_have_count(0)
     expect(page.locator("#grid")).to_be_in_viewport(ratio=1)
     cards = {
-        "Theorem 6": "false as printed ✓errata✗",
-        "Theorem 1": "true as printed no claim in this run",
-        "Remark 3": "not testable",
-        "My conjecture": "!",
-        "Other claims": "counter-models✗",
+        "Theorem 6 ✓errata✗": "False as printed",
+        "Theorem 1 no claim in this run": "True as printed",
+        "Remark 3": "Not testable",
+        "My conjecture !": "Other",
+        "Other claims counter-models✗": "Other",
     }
-    for name, rest in cards.items():
-        expect(page.locator(".card", has_text=name)).to_have_text(f"{name} {rest}")
+    for card, standing in cards.items():
+        expect(page.locator(".group", has_text=card).locator("h2")).to_contain_text(standing)
     row = page.locator("#statements tr", has_text="Theorem 6")
     expect(row.locator("a:not(.mark)")).to_have_text(["lasso-limit", "printed-hessian"])
 
@@ -111,7 +111,7 @@ def test_search_and_filters(visit):
     page = visit(sample_run.mixed_run())
     page.get_by_label("Search").fill("THEOREM 6")
     assert shown(page) == ["lasso-limit", "printed-hessian"]
-    expect(page.locator(".card:visible p:first-child a")).to_have_text(["Theorem 2", "Theorem 6"])
+    expect(page.locator(".topic:visible")).to_have_text(["Theorem 2", "Theorem 6"])
     page.get_by_label("Kind").select_option("erratum")
     assert shown(page) == ["printed-hessian"]
     expect(page.locator("output")).to_have_text("1 of 5 claims shown")
