@@ -1,7 +1,7 @@
 """Two-slope paths against warm HiGHS, on one thread: `python benchmarks/quantile_paths.py`.
 
 An L1 path has 33 values of t in [0, 4], with λ = t/√n, and a process has 33 τ in [0.1, 0.9].
-HiGHS (`pip install highspy`) runs its dual simplex method on the dual programme, which has p rows,
+HiGHS (the `benchmark` extra) runs its dual simplex method on the dual programme, which has p rows,
 and keeps its basis from fit to fit. rootn's time includes validation and its certificate.
 """
 

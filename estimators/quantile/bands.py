@@ -18,6 +18,7 @@ from rootn.estimators.kernel import inner
 ROUNDING = 3e-14
 #: What lets a loop reorder its sums, and so use vector instructions.
 VECTOR = {"reassoc", "contract", "nsz"}
+_LANES = 32  # rows in one turn of a vector loop
 _TILE = 512  # rows that stay in the fastest cache from one loop to the next
 
 
@@ -31,7 +32,7 @@ class Band(NamedTuple):
 
 def aligned(rows: int, capacity: int) -> Array:
     """Empty rows of at least `capacity` that start on cache lines, as vector loads prefer."""
-    width = (capacity + 7) // 8 * 8
+    width = (capacity + _LANES) // _LANES * _LANES + 8  # the 8 keeps rows out of one cache set
     memory = np.empty(rows * width + 8)
     skip = -memory.ctypes.data // 8 % 8
     return memory[skip : skip + rows * width].reshape(rows, width)
@@ -56,8 +57,11 @@ def dot(a: Array, b: Array, size: int) -> float:
 
 @inner(void(MAT, int64, int64, VEC, VEC), fastmath=VECTOR)
 def project(x: Array, begin: int, size: int, theta: Array, out: Array) -> None:
-    """Set `out` to x'θ for `size` rows, from row `begin` on."""
-    p = len(theta)
+    """Set `out` to x'θ for `size` rows, from row `begin` on.
+
+    It runs on into the padding of `aligned` arrays, since a scalar tail would cost more.
+    """
+    p, size = len(theta), (size + _LANES - 1) // _LANES * _LANES
     for j in range(0, p, 4):  # four columns a pass, to spare loads and stores of `out`
         k, m, n = min(j + 1, p - 1), min(j + 2, p - 1), min(j + 3, p - 1)
         a, b, c, d = theta[j], theta[k] * (k > j), theta[m] * (m > k), theta[n] * (n > m)

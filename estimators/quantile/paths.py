@@ -110,7 +110,7 @@ def solve_path(
     if not (dot(theta, theta, p) < 1e8 and least > 1e-100):
         _copy(still, theta)
     offset = 1e-15 * least
-    fewest = wanted = 40.0 + 10 * p
+    fewest = wanted = 40.0 + 6 * p
     near, near_size, core_size, narrowed, stale = whole, size, 0, False, True
     radius = reach = 1.0
 

@@ -55,7 +55,19 @@ WORKSPACE = typeof(empty_workspace(2, 2))
 @inner(float64(int64, float64))
 def _minute(i: int, offset: float) -> float:
     """A distance far below rounding, which differs erratically from row to row."""
-    return 1e-30 * offset * (1 + (i * i * 2654435761 + i * 40503) % 4194304 / 4194304)
+    return 1e-30 * offset * (1 + ((i * i * 2654435761 + i * 40503) & 0x3FFFFF) / 0x400000)
+
+
+@inner(float64(VEC, VEC, int64, VEC, float64, int64, VEC), fastmath=VECTOR)
+def _measure(
+    y: Array, side: Array, size: int, fitted: Array, offset: float, kinks: int, gap: Array
+) -> float:
+    """Set each row's distance from θ, and return how far the band's data reach."""
+    total = 0.0
+    for i in range(size):
+        gap[i] = max(side[i] * (y[i] - fitted[i]), _minute(i, offset))
+        total += gap[i] * (i >= kinks)
+    return 2 * total / size
 
 
 @inner(PAIR(VEC, VEC, int64, VEC, VEC, VEC, VEC), fastmath=VECTOR)
@@ -147,16 +159,14 @@ def descend(
         for j in range(p):
             edges[k, j] = j == k
     project(x, 0, size, theta, speed)
-    spread, free = 0.0, p
+    free = p
     for i in range(size):
         if side[i] == 0:
             if free and hold(basis, x, i, 1e-11):
                 free -= 1
             else:
                 _move(band, i, 1.0 - 2 * (i % 2), pull)
-        gap[i] = max(side[i] * (y[i] - speed[i]), _minute(i, curve.offset))
-        spread += gap[i] * (i >= p)
-    width = 2 * spread / size
+    width = _measure(y, side, size, speed, curve.offset, p, gap)
 
     status, precision = UNFINISHED, 1e-14
     for _ in range(steps):
