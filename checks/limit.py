@@ -54,7 +54,7 @@ class LimitLaw:
     def sd(self) -> Array:
         """The standard deviations of u(0)."""
         spread = np.linalg.solve(self.hessian, np.linalg.cholesky(self.score_covariance))
-        return np.linalg.norm(spread, axis=1)  # type: ignore[no-any-return]
+        return np.asarray(np.linalg.norm(spread, axis=1))
 
     @property
     def piecewise_linear(self) -> bool:

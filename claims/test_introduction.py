@@ -103,7 +103,7 @@ def test_ridge_stays_gaussian(design: Design) -> Evidence:
 
     def ridge(data: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
         weight = len(data[1]) ** -0.5
-        return fit_path(*data, loss=Squared(), penalty=Ridge(), lambdas=[weight]).coef[0]
+        return fit_path(*data, loss=Squared(), penalty=Ridge(), lambdas=[weight]).coef.ravel()
 
     limit = stats.multivariate_normal([-1, 0])
     return rootn.check_limit(ridge, design.sample, [1, 0], limit=limit, n=(20, 200, 2000))

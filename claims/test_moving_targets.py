@@ -78,8 +78,8 @@ def lasso_limit_near(weight: float) -> Evidence:
 
 @counter_model(about="Theorem 7")
 def test_lasso_across_its_knot() -> Evidence:
-    r"""Drop (35): at fixed $\lambda$, the lasso's pointwise limit $Z\,1\{\lambda < 2|\beta|\}$ is not
-    its limit near the knot. Proposition 2 holds there, and Theorem 7 does not."""
+    r"""Drop (35): at fixed $\lambda$, the lasso's pointwise limit $Z\,1\{\lambda < 2|\beta|\}$ is
+    not its limit near the knot. Proposition 2 holds there, and Theorem 7 does not."""
     return lasso_limit_near(2.0)
 
 

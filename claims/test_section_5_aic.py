@@ -70,7 +70,8 @@ def test_selection_with_the_whole_hessian(design: Design) -> Evidence:
 
 @corrected(about=(ABOUT, "E1"), pinned=[PAIR])
 def test_selection_with_half_the_hessian(design: Design) -> Evidence:
-    r"""AIC drops a lone null with probability $\operatorname{erf} 1 = 0.8427$, however correlated."""
+    r"""AIC drops a lone null with probability $\operatorname{erf} 1 = 0.8427$, whatever
+    its correlation."""
     return chance(design, lambda u: u[:, 1] == 0, erf(1))
 
 

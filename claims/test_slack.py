@@ -29,8 +29,8 @@ def has_the_limit_of_the_mean(estimator: Callable[[Estimates], Array]) -> Eviden
 @pytest.mark.parametrize("a", [0, 0.5, 2])
 @as_printed(about=(*ABOUT, "E3"))
 def test_doing_as_well_as_beta_is_enough(a: float) -> Evidence:
-    r"""Not so: $\beta + a(\bar y - \beta)$ does as well as $\beta$ for each $a$ in $[0, 2]$, and its
-    limit has variance $a^2$."""
+    r"""Not so: $\beta + a(\bar y - \beta)$ does as well as $\beta$ for each $a$ in $[0, 2]$, and
+    its limit has variance $a^2$."""
     return has_the_limit_of_the_mean(lambda data: a * data.values)
 
 

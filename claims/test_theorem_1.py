@@ -26,7 +26,8 @@ def kkt_bound(fitted: Fitted, share: float = 1.0) -> Array:
 @pytest.mark.parametrize("a", [0.25, 0.5, 1])
 @claim(about="Theorem 1", designs=strategies.linear_designs(), pinned=LINEAR)
 def test_consistency(design: Design, a: float) -> Evidence:
-    r"""With $\lambda_n = n^{-a}$, $\sup_{t \le L} |\hat\beta_n(t) - \beta| \to 0$ in probability."""
+    r"""With $\lambda_n = n^{-a}$, $\sup_{t \le L} |\hat\beta_n(t) - \beta| \to 0$
+    in probability."""
     return rootn.check_path_consistency(
         design, loss=Squared(), penalty=L1(), weight=lambda n: n**-a
     )

@@ -17,7 +17,8 @@ LADDER = (60, 120, 240)
 
 def series(n: int, rng: np.random.Generator, size: int) -> Array:
     """For each shift, n observations whose mean rises by it half-way. They share their noise."""
-    return rng.standard_normal((size, 1, n)) + SHIFTS[:, None] * (np.arange(n) >= n // 2)
+    means: Array = SHIFTS[:, None] * (np.arange(n) >= n // 2)
+    return means + rng.standard_normal((size, 1, n))
 
 
 def change_point(y: Array) -> Array:

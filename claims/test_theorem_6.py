@@ -84,7 +84,8 @@ def test_poisson(design: Design, penalty: Penalty) -> Evidence:
     pinned=[pinned.OUTLIERS],
 )
 def test_huber(design: Design, penalty: Penalty) -> Evidence:
-    r"""For Huber's loss, $\Gamma = E\psi'(\varepsilon)\,C$ and $\Sigma = E\psi(\varepsilon)^2 C$."""
+    r"""For Huber's loss, $\Gamma = E\psi'(\varepsilon)\,C$ and
+    $\Sigma = E\psi(\varepsilon)^2 C$."""
     return rootn.check_path_limit(design, loss=Huber(), penalty=penalty)
 
 

@@ -1,8 +1,8 @@
 """The limit law of any estimator."""
 
+import math
 from collections.abc import Callable
 from itertools import pairwise
-from math import prod
 from typing import Any, Unpack
 
 import numpy as np
@@ -54,12 +54,12 @@ def check_limit(
     ]
 
     def error(data: Any, n: int, size: int, truth: Array) -> Array:
-        return study.errors(estimator, data, size, truth) * float(n) ** rate
+        return study.errors(estimator, data, size, truth) * math.pow(n, rate)
 
     def linear(data: Any, n: int, size: int, truth: Array) -> Array:
         assert influence is not None
         mean = np.mean(np.asarray(influence(data)), axis=1 if study.batch else 0)
-        return study.shaped("influence", mean, size) * float(n) ** rate
+        return study.shaped("influence", mean, size) * math.pow(n, rate)
 
     def law_of(name: str, value: Callable[..., Array], tolerance: float, climb: bool) -> Evidence:
         runs = study.replicate(name, value, len(scales)).mapped(
@@ -86,7 +86,7 @@ def check_limit(
 
 
 def _draws(limit: Any, study: Study) -> Array:
-    rng, width = study.stream.child("limit").generator(), prod(study.shape)
+    rng, width = study.stream.child("limit").generator(), math.prod(study.shape)
     if hasattr(limit, "rvs"):
         draws = limit.rvs(size=_DRAWS, random_state=rng)
     elif hasattr(limit, "icdf"):

@@ -1,5 +1,6 @@
 """Consistency and rate of any estimator."""
 
+import math
 from typing import Any, Unpack
 
 import numpy as np
@@ -65,6 +66,6 @@ def _sup_errors(study: Study, estimator: Estimator, rate: float) -> Replications
 
     def scaled(data: Any, n: int, size: int, truth: Array) -> Array:
         sup: Array = np.abs(study.errors(estimator, data, size, truth)).max(axis=1)
-        return sup * float(n) ** rate
+        return sup * math.pow(n, rate)
 
     return study.replicate("error", scaled)

@@ -9,6 +9,7 @@ from rootn.arguments import Array
 from rootn.checks.interval import Interval
 from rootn.checks.limit import LimitLaw
 from rootn.checks.path.experiment import Experiment
+from rootn.designs.population import relative_eigenvalues
 from rootn.designs.samplers import Sample
 from rootn.estimators.data import Moments
 
@@ -33,7 +34,7 @@ def coupling(experiment: Experiment, limit: LimitLaw) -> Coupling:
     def at_points(sample: Sample) -> Array:
         points = experiment.points(0)[None]
         apart = gaps(experiment.fit(sample, points), limit.at(sample.score, points))
-        return apart.max(axis=(1, 2))  # type: ignore[no-any-return]
+        return np.asarray(apart.max(axis=(1, 2)))
 
     if not isinstance(t, Interval):
         return Coupling(at_points, "finite-dimensional")
@@ -54,14 +55,14 @@ def coupling(experiment: Experiment, limit: LimitLaw) -> Coupling:
         u = experiment.fit(sample, points)
         apart = gaps(u, limit.at(sample.score, points))
         bound = np.maximum(apart[:, 1:], apart[:, :-1]) + _sag(experiment, sample, points, u) / sd
-        return np.c_[apart.max(axis=(1, 2)), bound.max(axis=(1, 2))]  # type: ignore[no-any-return]
+        return np.asarray(np.c_[apart.max(axis=(1, 2)), bound.max(axis=(1, 2))])
 
     def by_steps(sample: Sample) -> Array:
         points = experiment.points(65)[None]
         u, claimed = experiment.fit(sample, points), limit.at(sample.score, points)
         pairs = (u, claimed), (u[:, 1:], claimed[:, :-1]), (u[:, :-1], claimed[:, 1:])
         apart = np.array([gaps(*pair).max(axis=(1, 2)) for pair in pairs])
-        return np.c_[apart[0], apart.max(axis=0)]  # type: ignore[no-any-return]
+        return np.asarray(np.c_[apart[0], apart.max(axis=0)])
 
     loss = experiment.population.loss
     if experiment.exact and limit.piecewise_linear:
@@ -83,24 +84,25 @@ def _sag(experiment: Experiment, sample: Sample, t: Array, u: Array) -> Array:
     u, steps = np.nan_to_num(u), np.nan_to_num(np.diff(u, axis=1))
     cost = sample.n * penalty.increment(law.target, u / root, factor) @ law.penalised
 
-    def norms(v: Array, metric: Array) -> Array:
-        return np.sqrt(((v @ metric) * v).sum(axis=-1))  # type: ignore[no-any-return]
-
+    inverse: Array = np.asarray(np.linalg.inv(law.hessian))
     if isinstance(sample.data, Moments):
         curvature, margin = 2 * sample.data.gram, np.full(len(u), np.inf)
     else:
         # H holds on an ellipsoid around the path, with a margin that the bound must stay within.
         rows, loss, centre = sample.data, experiment.population.loss, (u[:, 0] + u[:, -1]) / 2
-        spread = norms(u - centre[:, None], law.hessian).max(axis=1)
-        margin = 0.1 * (spread + norms(law.sd, np.diag(1 / np.diag(np.linalg.inv(law.hessian)))))
+        spread = _norms(u - centre[:, None], law.hessian).max(axis=1)
+        margin = 0.1 * (spread + np.max(law.sd / np.sqrt(np.diag(inverse))))
         eta = (rows.X @ (law.target + centre / root)[..., None])[..., 0]
-        shift = norms(rows.X, np.linalg.inv(law.hessian)) * (spread + margin)[:, None] / root
-        least = np.minimum(loss.curvature(rows.y, eta - shift), loss.curvature(rows.y, eta + shift))
-        curvature = rows.gram(least)
+        shift = _norms(rows.X, inverse) * (spread + margin)[:, None] / root
+        ends = [loss.curvature(rows.y, eta + side * shift) for side in (-1, 0, 1)]
+        curvature = rows.gram(np.min(ends, axis=0))
 
-    whiten = np.linalg.inv(np.linalg.cholesky(law.hessian))
-    softest = np.linalg.eigvalsh(whiten @ curvature @ whiten.T)[:, 0]
+    softest = relative_eigenvalues(curvature, law.hessian)[:, :1]
     excess = np.diff(t) * -np.diff(cost) - ((steps @ curvature) * steps).sum(axis=2)
-    in_metric = np.sqrt(np.maximum(excess, 0) / np.maximum(softest, 1e-300)[:, None]) / 2
-    in_metric[in_metric > margin[:, None]] = 1e150
-    return in_metric[..., None] * np.sqrt(np.diag(np.linalg.inv(law.hessian)))  # type: ignore[no-any-return]
+    in_metric = np.sqrt(np.maximum(excess, 0) / np.maximum(softest, 1e-200)) / 2
+    in_metric[in_metric > margin[:, None]] = 1e100
+    return np.asarray(in_metric[..., None] * np.sqrt(np.diag(inverse)))
+
+
+def _norms(v: Array, metric: Array) -> Array:
+    return np.asarray(np.sqrt(((v @ metric) * v).sum(axis=-1)))

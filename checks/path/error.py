@@ -1,5 +1,6 @@
 """The size of β̂_n(t) − β over t: consistency, rate and sure bounds."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Unpack
@@ -64,7 +65,7 @@ def _sup_errors(experiment: Experiment, rate: float) -> Replications:
     def scaled(sample: Sample) -> Array:
         _, u = experiment.extremes(sample)
         sup: Array = np.abs(u / experiment.law.sd).max(axis=(1, 2))
-        return sup * float(sample.n) ** (rate - 0.5)
+        return sup * math.pow(sample.n, rate - 0.5)
 
     return experiment.replicate("error", scaled)
 
@@ -95,7 +96,7 @@ def check_path_bound(
         allowed = bound(Fitted(sample.n, lambdas, gram, sample.score / root))
         cases = np.stack(np.broadcast_arrays(np.linalg.norm(u, axis=2) / root, allowed, t), axis=2)
         worst = np.argmax(cases[..., 0] / np.maximum(cases[..., 1], 1e-300), axis=1)
-        return cases[np.arange(len(cases)), worst]  # type: ignore[no-any-return]
+        return np.asarray(cases[np.arange(len(cases)), worst])
 
     runs, top = experiment.replicate("bound", closest), experiment.ladder[-1]
     cases, where = runs.everywhere(_SURE_REPLICATIONS)

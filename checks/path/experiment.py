@@ -140,7 +140,7 @@ class Experiment:
     @property
     def box(self) -> Array:
         """Half-widths, in u, far beyond any likely fit."""
-        return np.abs(self.likely).max(axis=(0, 1)) + 4 * self.law.sd  # type: ignore[no-any-return]
+        return np.asarray(np.abs(self.likely).max(axis=(0, 1)) + 4 * self.law.sd)
 
     @property
     def _boxed(self) -> bool:
@@ -172,8 +172,8 @@ def set_up(design: Design, **options: Unpack[Options]) -> Experiment:
         options.get("intercept", False),
         options.get("n"),
     )
-    population = checked_population(design, options.get("loss"), intercept)  # type: ignore[arg-type]
-    law = law_of(population, penalty, intercept)  # type: ignore[arg-type]
+    population = checked_population(design, options.get("loss"), intercept)
+    law = law_of(population, penalty, intercept)
     assert penalty is not None
     t = _weights(options.get("t"), law, penalty)
     stream = stream_for(options.get("seed")).child(design.recipe)
@@ -204,9 +204,10 @@ def _weights(t: Interval | ArrayLike | None, law: LimitLaw, penalty: Penalty) ->
     if isinstance(t, Interval):
         return t
     if t is not None:
-        return np.unique(checked_values(t))
+        values: Array = np.unique(checked_values(t))
+        return values
     if law.unique_up_to() < inf:
-        return law.reach(1) * np.array([0.25, 1.0])
+        return np.array([law.reach(0.25), law.reach(1)])
     # A slow remainder grows with the distance moved, and would use up the tolerance.
     slow = penalty.remainder(law.target[law.penalised]) < 0.5
     return Interval(0, law.reach(2 if slow else 4))

@@ -39,7 +39,8 @@ def check_path_law(
 
     def statistics(u: Array) -> Array:
         values = np.column_stack([value for value, _ in _functionals(law, t, u).values()])
-        return np.where(np.isnan(u).any(axis=(1, 2))[:, None], np.nan, values)
+        values[np.isnan(u).any(axis=(1, 2))] = np.nan
+        return values
 
     def of_sample(sample: Sample) -> Array:
         return statistics(experiment.fit(sample, t[None]))

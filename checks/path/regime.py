@@ -108,7 +108,7 @@ def _normality(experiment: Experiment, n: int) -> str:
     nodes = integrals.nodes
     eta = nodes.X @ law.target
     y, weights = integrals.rule(eta)
-    leverage = nodes.squared_norms(np.linalg.inv(law.score_covariance))
+    leverage = nodes.leverages(law.score_covariance)
     sizes = integrals.loss.derivative(y, eta[:, None]) ** 2 * leverage[:, None]
     total = nodes.shares @ (leverage * integrals.at(eta).square)
     if (share := total - nodes.shares @ (weights * sizes * (sizes <= n / 16)).sum(axis=1)) > 0.1:
@@ -121,7 +121,7 @@ def _curvature(experiment: Experiment, tolerance: float) -> str:
     integrals, law = experiment.population.integrals, experiment.law
     nodes, eta = integrals.nodes, integrals.nodes.X @ law.target
     length = np.sqrt(((experiment.likely @ law.hessian) * experiment.likely).sum(axis=2).max())
-    shift = length * np.sqrt(nodes.squared_norms(np.linalg.inv(law.hessian)))
+    shift = length * np.sqrt(nodes.leverages(law.hessian))
     at_target = integrals.at(eta).curvature
 
     def change(n: int) -> float:

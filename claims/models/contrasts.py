@@ -33,12 +33,12 @@ def drifting(v: Array, t: Array, n: int) -> Array:
 
 def spike(v: Array, t: Array, n: int) -> Array:
     """Converges to v² at each v, but a narrow well beside 1 stays deeper."""
-    return v**2 - 5 * np.maximum(1 - n * np.abs(v - 1 - 1 / n), 0)
+    return np.asarray(v**2 - 5 * np.maximum(1 - n * np.abs(v - 1 - 1 / n), 0))
 
 
 def bump(v: Array, t: Array, n: int) -> Array:
     """Converges to v² at each t, but its minimum is at 1 when t = 1.5/n."""
-    return (v - np.maximum(1 - 2 * np.abs(n * t - 1.5), 0)) ** 2
+    return np.asarray((v - np.maximum(1 - 2 * np.abs(n * t - 1.5), 0)) ** 2)
 
 
 def flattening(v: Array, t: Array, n: int) -> Array:

@@ -4,7 +4,7 @@ Every part is sampled from a fixed grid, simplest value first: raw floats give n
 matrices and no exact zeros, and vary with whatever modules happen to be imported.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -19,7 +19,7 @@ from rootn.errors import InvalidArgument
 from rootn.estimators import Loss
 
 #: Centred laws of about unit variance, as functions of a scale.
-NOISES = {
+NOISES: dict[str, Callable[[float], Any]] = {
     "gaussian": lambda scale: stats.norm(scale=scale),
     "skewed": lambda scale: stats.expon(loc=-scale, scale=scale),
     "signs": lambda scale: stats.rv_discrete(values=([-scale, scale], [0.5, 0.5])),
@@ -110,7 +110,7 @@ def linear_designs(
 
     def build(columns: dict[str, Any], family: str, scale: float) -> Design:
         scaled = columns | {"beta": columns["beta"] * scale}
-        return designs.linear(**scaled, noise=NOISES[family](scale))  # type: ignore[no-untyped-call]
+        return designs.linear(**scaled, noise=NOISES[family](scale))
 
     columns = _columns(coefficients() if beta is None else beta, correlations, scales, atoms, fixed)
     return st.builds(build, columns, families, _one_of("noise_scales", noise_scales))

@@ -25,11 +25,12 @@ class Nodes:
     def gram(self, values: Array | float = 1.0) -> Array:
         """E[values · xx']."""
         weights = self.shares * values
-        return (self.X.T * weights) @ self.X + weights.sum() * self.spread  # type: ignore[no-any-return]
+        return np.asarray((self.X.T * weights) @ self.X + weights.sum() * self.spread)
 
-    def squared_norms(self, metric: Array) -> Array:
-        """The mean of x'·metric·x at each node."""
-        return ((self.X @ metric) * self.X).sum(axis=1) + np.vdot(metric, self.spread)  # type: ignore[no-any-return]
+    def leverages(self, matrix: Array) -> Array:
+        """The mean of x'·matrix⁻¹·x at each node."""
+        metric = np.linalg.inv(matrix)
+        return np.asarray(((self.X @ metric) * self.X).sum(axis=1) + np.vdot(metric, self.spread))
 
 
 @dataclass(frozen=True)

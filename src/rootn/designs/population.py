@@ -141,7 +141,7 @@ def _tail_share(integrals: Integrals) -> float:
         share = 0.0 if np.isfinite(noise.moments).all() else np.inf
     else:
         missed = noise.tail_share(lambda y: loss.derivative(y, np.zeros(1)) ** 2)
-        share = missed and missed / integrals.at(integrals.nodes.signal).square.max()
+        share = missed and missed / float(integrals.at(integrals.nodes.signal).square.max())
     if not np.isfinite(share):
         problem = f"({design}) gives the score of {loss} infinite variance"
         raise NoLimit("design", problem, "Use lighter tails, or a loss such as Huber()")

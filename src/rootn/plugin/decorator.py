@@ -105,7 +105,8 @@ def _as_test(claim: _Claim) -> Callable[..., None]:
         _run(claim, body if claim.takes_example else lambda _: body(), request.node)
 
     test.__dict__["__signature__"] = inspect.Signature(list(parameters.values()))
-    return pytest.mark.rootn(test)
+    marked: Callable[..., None] = pytest.mark.rootn(test)
+    return marked
 
 
 def _run(claim: _Claim, body: Callable[[Any], object], item: pytest.Function) -> None:

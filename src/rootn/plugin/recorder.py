@@ -30,7 +30,7 @@ class Recorder:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if claim := getattr(report, "rootn_claim", None):
             self.finished[report.nodeid] = claim
-        elif report.failed and ("rootn" in report.keywords or report.when == "???"):
+        elif report.failed and ("rootn" in report.keywords or str(report.when) == "???"):
             self.complete = False  # a claim's set-up failed, or xdist lost a worker
 
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:

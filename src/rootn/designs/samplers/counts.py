@@ -32,7 +32,8 @@ class CountsSampler(Sampler):
         if self.population.loss.pools:
             y = self.response.means(self.atoms.signal, counts, rng)
         else:
-            counts = rng.multinomial(counts.astype(np.int64), self.shares).reshape(size, -1) * 1.0
+            split = rng.multinomial(counts.astype(np.int64), self.shares)
+            counts = split.reshape(size, -1).astype(np.float64)
             X, y = np.repeat(X, self.y.shape[1], axis=0), self.y.reshape(1, -1)
         rows = Rows(X[None], y, counts / n)
         return self._sample(n, rows.moments() if self.population.loss == Squared() else rows)
