@@ -59,7 +59,7 @@ def movement(design: Design) -> np.ndarray:
     return np.asarray(np.abs(u[:, 1] - u[:, 0]))
 
 
-@as_printed(about=("Remark 1", "E8"), pinned=[SKEW_GRAM])
+@as_printed(about="E8", pinned=[SKEW_GRAM])
 def test_every_active_coordinate_is_unbounded(design: Design) -> Evidence:
     r"""Not so: if $C^{-1}s = (1, 0)$, the second coordinate of the limit never moves."""
     return rootn.check_inequality(1, movement(design))
@@ -82,7 +82,7 @@ def zero_at_large_t(design: Design, probability: float) -> Evidence:
     )
 
 
-@as_printed(about=("Introduction", "E6"), pinned=[confounded(0.6)])
+@as_printed(about="E6", pinned=[confounded(0.6)])
 def test_large_t_finds_the_zeros(design: Design) -> Evidence:
     r"""Not so if $\|C_{NS} C_{SS}^{-1} s\|_\infty > 1$: at $t = 20$ the null is almost never 0."""
     return zero_at_large_t(design, 1)

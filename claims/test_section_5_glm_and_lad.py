@@ -99,7 +99,7 @@ def test_lad_atom_at_zero(noise: str) -> Evidence:
     )
 
 
-@as_printed(about=("Section 5.2", "Section 6", "E12"), pinned=[designs.linear([1, 0], atoms=SIGNS)])
+@as_printed(about=("Section 5.2", "E12"), pinned=[designs.linear([1, 0], atoms=SIGNS)])
 def test_lad_has_the_lasso_limit(design: Design) -> Evidence:
     r"""Only in form: the loss sets $\sigma = 1/(2f(0))$, and turns $t$ into $t/f(0)$."""
     lasso = rootn.limit_law(ORTHOGONAL, loss=Squared(), penalty=L1())

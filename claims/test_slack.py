@@ -41,7 +41,7 @@ def test_slack_from_the_infimum() -> Evidence:
 
 
 @pytest.mark.parametrize("exponent", [0.25, 0.5])
-@as_printed(about=(*ABOUT, "E4", "Remark 4"))
+@as_printed(about=(*ABOUT, "E4"))
 def test_any_vanishing_slack_is_enough(exponent: float) -> Evidence:
     r"""Not so: $\bar y + n^{-1/4}$ has slack $n^{-1/2}$ and drifts away. Even a slack of $1/n$
     shifts the limit by 1."""

@@ -100,7 +100,7 @@ def ridge_is_consistent(design: Design) -> Evidence:
 
 
 @as_printed(
-    about=("Remark 7", "E11", "Theorem 5(b)"),
+    about=("Remark 7", "E11"),
     pinned=[designs.linear([1, 0], atoms=[[1, 1], [-1, -1]])],
 )
 def test_ridge_mends_a_deficient_rank(design: Design) -> Evidence:

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from rootn.checks.replications import Replications
+from rootn.checks.replications import LOW, MID, TOP, Replications
 from rootn.evidence import Evidence, Rung, Verdict
 
 LOOKS = 5
@@ -16,6 +16,8 @@ WRONG_FAILS = 1e-9 / 4
 HOLDS_RISK, FAILS_RISK = WRONG_HOLDS / LOOKS, WRONG_FAILS / LOOKS
 #: A discrepancy that keeps more than this share of itself from one rung to the next is stuck.
 STUCK = 0.75
+#: Over a smaller growth of n, even a remainder of n^-1/4 would look stuck.
+SHORTEST_STEP = 4
 
 #: Given a rung, says why the limit cannot be expected to show from there on, or "" if it can.
 Regime: TypeAlias = Callable[[int], str]
@@ -28,10 +30,22 @@ def looks(first: int, last: int) -> list[int]:
     return sorted({min(last, 2 ** round(np.log2(step))) for step in steps[:-1]} | {last})
 
 
+def lower_rungs(regime: Regime | None) -> tuple[int, ...]:
+    """The rungs against which a discrepancy must be stuck, for `fails`.
+
+    In regime a true remainder is known to shrink over the last step. The low rung then adds
+    nothing but its own large remainder, which would hide a small error.
+    """
+    return (MID,) if regime else (MID, LOW)
+
+
 def failure(reason: str, runs: Replications, regime: Regime | None, rung: int) -> Outcome:
     """`fails`, unless a true claim would look the same on this ladder."""
     if regime is None:
-        return Verdict.FAILS, f"not converging by n = {runs.ladder[-1]:.3g}: {reason}"
+        mid, top = runs.ladder[MID], runs.ladder[TOP]
+        if top < SHORTEST_STEP * mid:
+            return Verdict.UNDECIDED, f"{reason}, but {mid} to {top} is too short a step to tell"
+        return Verdict.FAILS, f"not converging by n = {top:.3g}: {reason}"
     if excuse := regime(rung):
         return Verdict.UNDECIDED, f"out of regime: {excuse}"
     return Verdict.FAILS, reason

@@ -8,7 +8,7 @@ from math import inf
 import numpy as np
 
 from rootn.arguments import Array
-from rootn.checks.replications import LOW, MID, Replications
+from rootn.checks.replications import MID, Replications
 from rootn.checks.rules.base import (
     FAILS_RISK,
     HOLDS_RISK,
@@ -18,6 +18,7 @@ from rootn.checks.rules.base import (
     conclude,
     failure,
     looks,
+    lower_rungs,
     open_question,
     summarise,
 )
@@ -91,7 +92,7 @@ def converges_in_law(
                 if rung < top and worst - near > tolerance:
                     break
                 if worst - margin(size, FAILS_RISK / len(references)) > tolerance:
-                    lower = (distances(other, size)[index] for other in (MID, LOW))
+                    lower = (distances(other, size)[index] for other in lower_rungs(regime))
                     if all(worst > STUCK * distance for distance in lower):
                         return failure(f"{seen}, and is not shrinking", runs, regime, MID)
                     return open_question(f"{seen}, but may still shrink: raise n", regime, MID)

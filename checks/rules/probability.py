@@ -1,6 +1,6 @@
 """The rule for the limiting probability of an event."""
 
-from rootn.checks.replications import LOW, MID, TOP, Replications
+from rootn.checks.replications import MID, TOP, Replications
 from rootn.checks.rules.base import (
     FAILS_RISK,
     HOLDS_RISK,
@@ -10,6 +10,7 @@ from rootn.checks.rules.base import (
     conclude,
     failure,
     looks,
+    lower_rungs,
     open_question,
     summarise,
 )
@@ -56,8 +57,9 @@ def has_probability(
             if at_least > high or at_most < low:
                 # The trend needs more replications than the gap, or noise could pass for it.
                 size = min(most, 16 * size)
-                gaps = [abs(bounds(rung, size, HOLDS_RISK)[0] - target) for rung in (LOW, MID, TOP)]
-                if gaps[-1] > STUCK * max(gaps[:-1]):
+                rungs = TOP, *lower_rungs(regime)
+                gap, *lower = (abs(bounds(rung, size, HOLDS_RISK)[0] - target) for rung in rungs)
+                if gap > STUCK * max(lower):
                     return failure(f"{seen}, and is not closing in", runs, regime, MID)
                 return open_question(f"{seen}, but may still close in: raise n", regime, MID)
         return open_question(f"{seen}, too near the edge to tell: raise n", regime, MID)

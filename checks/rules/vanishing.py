@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rootn.checks.replications import LOW, MID, TOP, Replications
+from rootn.checks.replications import MID, TOP, Replications
 from rootn.checks.rules.base import (
     FAILS_RISK,
     HOLDS_RISK,
@@ -11,6 +11,7 @@ from rootn.checks.rules.base import (
     Regime,
     conclude,
     failure,
+    lower_rungs,
     open_question,
     spread,
 )
@@ -59,7 +60,7 @@ def vanishes(
                     return Verdict.HOLDS, f"{seen}, and they are shrinking"
                 return open_question(f"{seen}, but they are not seen to shrink", regime, MID)
             if proportion(over[:, 0], FAILS_RISK).low > allowed:
-                if stuck_against(MID, True) and stuck_against(LOW, True):
+                if all(stuck_against(rung, True) for rung in lower_rungs(regime)):
                     return failure(f"{seen}, and they are not shrinking", runs, regime, MID)
                 return open_question(f"{seen}, but may still shrink: raise n", regime, MID)
             if not over[:, 0].any() and proportion(over[:, -1], FAILS_RISK).low > allowed:

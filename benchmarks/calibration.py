@@ -1,0 +1,111 @@
+"""How often each verdict is wrong, on true and false claims over wide families of designs.
+
+python benchmarks/calibration.py [--designs 40] [--seed 1000] [--jobs 2]
+"""
+
+import argparse
+import itertools
+from collections import Counter
+
+from hypothesis import strategies as st
+from joblib import Parallel, delayed
+
+import rootn
+from rootn import strategies
+from rootn.checks.search import search
+from rootn.checks.seeds import Stream
+from rootn.errors import NoLimit
+from rootn.estimators import (
+    L0,
+    L1,
+    MCP,
+    SCAD,
+    Bridge,
+    ElasticNet,
+    Expectile,
+    Huber,
+    Logistic,
+    Poisson,
+    Ridge,
+    Squared,
+)
+from rootn.plugin.examples import key
+
+# Harder than the claims' own strategies, and on other grids.
+WIDE = {"correlations": (0.0, 0.45, -0.9, 0.99, 0.9999), "scales": (1.0, 0.003, 0.3, 50.0)}
+BETA = strategies.coefficients((1, 2, 3, 4), (0.7, 1e-5, 1e-3, 0.05, 2.0, 40.0))
+GLM_BETA = strategies.coefficients((1, 2, 3), (0.7, 1e-4, 0.05, 2.0))
+DISCRETE = strategies.linear_designs(
+    beta=BETA, noises=["outliers", "lopsided"], noise_scales=(1.0, 0.33625, 3.0), atoms=[12], **WIDE
+)
+LIGHT = ["gaussian", "skewed", "lopsided", "laplace"]
+FAMILIES = {
+    Squared(): st.one_of(
+        strategies.linear_designs(beta=BETA, noises=LIGHT, atoms=(6, 24), **WIDE),
+        strategies.table_designs(),
+    ),
+    Logistic(): st.one_of(
+        strategies.glm_designs(Logistic(), beta=GLM_BETA, atoms=(8, 24), **WIDE),
+        strategies.table_designs("binary"),
+    ),
+    Poisson(): strategies.glm_designs(Poisson(), beta=GLM_BETA, atoms=(8, 24), **WIDE),
+    Huber(): DISCRETE,
+    Expectile(0.7): DISCRETE,
+}
+CONVEX = [L1(), ElasticNet(0.3), Ridge(), Bridge(1.5), Bridge(3)]
+CELLS = [*itertools.product(FAMILIES, CONVEX)]
+CELLS += [(Squared(), penalty) for penalty in (L0(), Bridge(0.4), SCAD(), MCP())]
+
+
+def verdicts(design, seed, **options):
+    """(claim, whether it is true, evidence) for one design."""
+    law = rootn.limit_law(design, **options)
+    options["seed"] = seed
+    yield "limit", True, rootn.check_path_limit(design, **options)
+    yield "rate ½", True, rootn.check_path_rate(design, **options)
+    yield "consistency", True, rootn.check_path_consistency(design, **options)
+    yield "rate 0.45", False, rootn.check_path_rate(design, rate=0.45, **options)
+    wrong = {"Σ off by 1%": law.replace(score_covariance=1.01 * law.score_covariance)}
+    if law.drift.any():
+        wrong |= {f"t off by {e:.1%}": law.replace(penalty_scale=1 + e) for e in (0.1, 0.01, 0.003)}
+    for name, limit in wrong.items():
+        yield name, False, rootn.check_path_limit(design, limit=limit, **options)
+
+
+def run_cell(index, count, seed):
+    loss, penalty = CELLS[index]
+    counts, wrong = Counter(), []
+
+    def judge(design):
+        try:
+            for name, true, evidence in verdicts(design, seed, loss=loss, penalty=penalty):
+                excused = evidence.verdict == "undecided" and "out of regime" in evidence.reason
+                counts[name, true, "out of regime" if excused else evidence.verdict.value] += 1
+                if evidence.verdict == ("fails" if true else "holds"):
+                    wrong.append(f"{name}\n{evidence}")
+        except NoLimit:
+            counts["no limit", True, "refused"] += 1
+
+    stream = Stream(seed).child(index)
+    search(FAMILIES[loss], judge, wrong=bool, key=key, count=count, stream=stream)
+    return counts, wrong
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--designs", type=int, default=40, help="for each loss and penalty")
+    parser.add_argument("--seed", type=int, default=1000)
+    parser.add_argument("--jobs", type=int, default=2)
+    args = parser.parse_args()
+    jobs = (delayed(run_cell)(i, args.designs, args.seed) for i in range(len(CELLS)))
+    counts, wrong = zip(*Parallel(args.jobs)(jobs), strict=True)
+    print(*itertools.chain(*wrong), sep="\n\n")
+    total, columns = sum(counts, Counter()), ("holds", "fails", "undecided", "out of regime")
+    print("| Claim | Truth |", " | ".join(columns), "|")
+    for name, true in dict.fromkeys(cell[:2] for cell in total if cell[2] != "refused"):
+        print(f"| {name} | {true} |", " | ".join(str(total[name, true, c]) for c in columns), "|")
+    print(f"{total['no limit', True, 'refused']} designs had no limit, and were refused.")
+
+
+if __name__ == "__main__":
+    main()
