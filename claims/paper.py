@@ -8,7 +8,7 @@ from rootn import Statement
 _TRUE = {
     "Theorem 1": r"The lasso path is consistent, uniformly on each $[0, L]$.",
     "Theorem 2": r"The lasso path, centred and scaled by $\sqrt n$, converges weakly.",
-    "Introduction": "The lasso's limit is a continuous, homogeneous function of the score (see E6).",
+    "Introduction": "The lasso's limit is a homogeneous function of the score (see E6).",
     "Remark 1": r"Neither convergence is uniform on all of $\mathbb R_+$ (see E8).",
     "Theorem 3": "A path of argmins converges with its contrast process.",
     "Theorem 4": "Penalised M-estimators are uniformly consistent, convex or not.",

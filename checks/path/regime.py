@@ -55,7 +55,11 @@ def error_regime(experiment: Experiment) -> Regime:
             return f"λ_n only falls to {fall:.2g} of itself over the last step: spread the ladder"
         stretch = experiment.penalty_at(n)[1] / experiment.penalty.scaled(n)[1]
         likely = experiment.law.sample(experiment.points(9) * stretch, 256, rng=0)
-        return _signs(experiment, likely, n) or _normality(experiment, n)
+        return (
+            _signs(experiment, likely, n)
+            or _penalty(experiment, n, stretch)
+            or _normality(experiment, n)
+        )
 
     return regime
 
@@ -85,12 +89,12 @@ def _remainder(experiment: Experiment) -> str:
     return ""
 
 
-def _penalty(experiment: Experiment, n: int) -> str:
+def _penalty(experiment: Experiment, n: int, stretch: float = 1.0) -> str:
     """What J_n adds to J∞ must be small: while it pins a coordinate, the distance stays flat."""
     law, own = experiment.law, experiment.law.limit_penalty
     v = np.outer([-1, 1], law.sd)
     extra = local_penalty(experiment.penalty, law.target, v, n) - own.value(v, law.active)
-    slopes = experiment.points(2)[-1] * np.abs(extra / v).max(axis=0) * law.penalised
+    slopes = stretch * experiment.points(2)[-1] * np.abs(extra / v).max(axis=0) * law.penalised
     if (push := np.max(np.abs(np.linalg.inv(law.hessian)) @ slopes / law.sd)) > 0.5:
         return f"at n = {n:.3g}, J_n is far enough from J∞ to push the fit {push:.2g} sd"
     return ""

@@ -56,6 +56,9 @@ def keeps_size(
                 for q in _bounds(runs, size, HOLDS_RISK / 2).values()
                 for a, b in pairs
             ):
+                # Out of regime, an error that falls too fast can make a wrong rate look flat.
+                if regime and regime(LOW):
+                    return open_question("", regime, LOW)
                 moves = "grow by less than" if at_least else "stay within"
                 return Verdict.HOLDS, f"its median and 95th percentile {moves} a factor {factor:g}"
             for name, q in _bounds(runs, size, _fails_risk(runs)).items():

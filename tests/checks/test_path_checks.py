@@ -117,6 +117,13 @@ def test_a_true_claim_out_of_regime_is_undecided_with_the_reason(design, options
     assert reason in evidence.reason
 
 
+@pytest.mark.parametrize("rate", [0.45, 0.5])
+def test_a_rate_out_of_regime_gets_no_verdict_either_way(rate):
+    design = designs.linear([-1 / 6, 0], correlation=-0.9, scales=[0.3, 0.003], atoms=12)
+    evidence = rootn.check_path_rate(design, loss=Squared(), penalty=Bridge(3), rate=rate)
+    assert evidence.verdict == "undecided"
+
+
 def test_a_fault_in_the_shared_solver_does_not_cancel(monkeypatch):
     from rootn.estimators.convex import homotopy
 

@@ -168,7 +168,7 @@ def test_a_run_without_claims_writes_nothing_and_imports_nothing_heavy(pytester)
     script = (
         "import sys, pytest; code = pytest.main(['-p', 'no:cacheprovider']);"
         "heavy = {'numpy', 'scipy', 'numba', 'jinja2', 'rootn.checks', 'rootn.reports'};"
-        "print('loaded', 'rootn.plugin.hooks' in sys.modules, sorted(heavy & set(sys.modules)), code)"
+        "print('loaded', 'rootn.plugin.hooks' in sys.modules, [*heavy & {*sys.modules}], code)"
     )
     before = set(pytester.path.iterdir())
     result = pytester.run(sys.executable, "-B", "-c", script)
