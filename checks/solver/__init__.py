@@ -1,0 +1,1 @@
+"""`check_solver`: any solver against the certified optimum, on designs made to break it."""

@@ -1,0 +1,88 @@
+"""Old beside new, on the same data sets.
+
+Evidence keeps each data set's error and time as plots, so saved evidence can stand for a solver.
+"""
+
+import statistics
+from collections.abc import Sequence
+from os import PathLike
+
+from rootn.checks.solver.survey import Mark
+from rootn.errors import InvalidArgument
+from rootn.evidence import Evidence, Plot, Series, Table
+from rootn.reports import serial
+
+_ERRORS, _TIMES = "Worst error on each data set", "Time on each data set"
+#: Time is worse beyond this ratio of medians, and this many seconds, on this many data sets.
+_SLOWER, _NOTICEABLE, _TIMED = 1.5, 2e-4, 5
+#: Accuracy within the tolerance is worse beyond this ratio, and this share of the tolerance.
+_COARSER, _FELT = 10, 0.02
+
+
+def by_rung(marks: Sequence[Mark]) -> dict[int, list[Mark]]:
+    return {n: [mark for mark in marks if mark.n == n] for n in sorted({m.n for m in marks})}
+
+
+def plots(marks: Sequence[Mark]) -> tuple[Plot, Plot]:
+    def plot(title: str, label: str, field: str) -> Plot:
+        series = (
+            Series(
+                f"n = {n}",
+                tuple(float(mark.number) for mark in some),
+                tuple(float(f"{getattr(mark, field):.4g}") for mark in some),
+            )
+            for n, some in by_rung(marks).items()
+        )
+        return Plot(title, "data set", label, tuple(series))
+
+    return plot(_ERRORS, "standard errors", "error"), plot(_TIMES, "seconds", "seconds")
+
+
+def saved(baseline: Evidence | str | PathLike[str]) -> tuple[Evidence, list[Mark]]:
+    """Earlier evidence, and the marks that `plots` put in it."""
+    evidence = baseline if isinstance(baseline, Evidence) else serial.load(baseline, Evidence)
+    curves = {plot.title: plot.series for plot in evidence.plots}
+    try:
+        return evidence, [
+            Mark(int(number), int(errors.label.removeprefix("n = ")), error, seconds)
+            for errors, times in zip(curves[_ERRORS], curves[_TIMES], strict=True)
+            for number, error, seconds in zip(errors.x, errors.y, times.y, strict=True)
+        ]
+    except (KeyError, ValueError):
+        problem = f"is evidence of {evidence.check!r}, with no record of each data set"
+        raise InvalidArgument("baseline", problem, "Pass what check_solver returned") from None
+
+
+def compare(old: Sequence[Mark], new: Sequence[Mark], tolerance: float) -> tuple[str, Table]:
+    """What got worse, in words, and the figures at each n."""
+    before = {(mark.number, mark.n): mark for mark in old}
+    shared = [mark for mark in new if (mark.number, mark.n) in before]
+    pairs = [(before[mark.number, mark.n].error, mark.error) for mark in shared]
+    broken = sum(was <= tolerance < now for was, now in pairs)
+    mended = sum(now <= tolerance < was for was, now in pairs)
+    rows, coarser, slower = [], [], []
+    for n, now in by_rung(shared).items():
+        was = [before[mark.number, n] for mark in now]
+        errors = [max(mark.error for mark in marks) for marks in (was, now)]
+        times = [statistics.median(mark.seconds for mark in marks) for marks in (was, now)]
+        if errors[1] > max(_COARSER * errors[0], _FELT * tolerance):
+            coarser.append(f"from {errors[0]:.2g} to {errors[1]:.2g} at n = {n}")
+        timed = len(now) >= _TIMED and times[0] > 0
+        if timed and times[1] > max(_SLOWER * times[0], times[0] + _NOTICEABLE):
+            slower.append(f"{times[1] / times[0]:.1f}× at n = {n}")
+        figures = [f"{value:.3g}" for value in (*errors, *(1e3 * t for t in times))]
+        rows.append((str(n), str(len(now)), *figures))
+
+    findings = []
+    if broken:
+        findings.append(f"accuracy is worse: {broken} that passed now fail")
+    elif coarser:
+        findings.append(f"accuracy is worse: the largest error went {', '.join(coarser)}")
+    if slower:
+        findings.append(f"time is worse: slower by {', '.join(slower)}")
+    findings = findings or ["nothing regressed"]
+    if mended:
+        findings.append(f"{mended} that failed now pass")
+    header = ("n", "data sets", "old error, se", "new error, se", "old ms", "new ms")
+    summary = f"on {len(shared)} shared data sets, {'; '.join(findings)}"
+    return summary, Table("old beside new: largest error and median time", header, tuple(rows))

@@ -1,0 +1,160 @@
+"""One call of a solver, watched for misconduct. This runs in the child, so it imports little."""
+
+import inspect
+import reprlib
+import time
+import traceback
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from rootn.arguments import Array, shown
+from rootn.errors import InvalidArgument
+
+Solver: TypeAlias = Callable[..., Any]
+_LONGEST_MESSAGE = 300
+
+
+@dataclass(frozen=True)
+class Request:
+    """A solver's arguments. `seed` is for NumPy's global generator, which a solver may draw from."""
+
+    X: Array
+    y: Array
+    lambdas: Array
+    weights: Array | None
+    intercept: bool
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The fits, with any intercept last, or else the kind of `misconduct` and its `detail`."""
+
+    fits: Array | None
+    seconds: float
+    misconduct: str = ""
+    detail: str = ""
+    warnings: tuple[str, ...] = ()
+
+
+class _Misconduct(Exception):
+    pass
+
+
+def checked_solver(name: str, solver: Solver) -> Solver:
+    remedy = "Pass a function of (X, y, lambdas), which may also take sample_weight"
+    if not callable(solver) or isinstance(solver, type):
+        raise InvalidArgument(name, f"is {shown(solver)}", remedy)
+    try:
+        signature = inspect.signature(solver)
+    except ValueError:
+        return solver
+    try:
+        signature.bind(0, 0, 0, **({"sample_weight": 0} if weight_parameter(solver) else {}))
+    except TypeError as error:
+        raise InvalidArgument(name, f"cannot be called that way ({error})", remedy) from None
+    return solver
+
+
+def weight_parameter(solver: Solver) -> inspect.Parameter | None:
+    """The solver's `sample_weight`, if its signature names one."""
+    try:
+        return inspect.signature(solver).parameters.get("sample_weight")
+    except ValueError:  # Compiled functions may have no signature.
+        return None
+
+
+def call(solver: Solver, request: Request) -> Answer:
+    """Whatever the solver does, the request and the global generator are left as they were."""
+    originals = {"X": request.X, "y": request.y, "lambdas": request.lambdas}
+    if request.weights is not None:
+        originals["sample_weight"] = request.weights
+    elif (parameter := weight_parameter(solver)) and parameter.default is parameter.empty:
+        originals["sample_weight"] = np.ones(len(request.y))
+    given = {name: array.copy() for name, array in originals.items()}
+    X, y, lambdas, *weights = given.values()
+    keywords = {"sample_weight": weights[0]} if weights else {}
+
+    fits, misconduct, seconds = None, ("", ""), 0.0
+    with warnings.catch_warnings(record=True) as caught, np.errstate(), _lent(request) as reseeded:
+        warnings.simplefilter("always")
+        try:
+            started = time.perf_counter()
+            result = solver(X, y, lambdas, **keywords)
+            seconds = time.perf_counter() - started
+            for name, array in given.items():
+                if not np.array_equal(array, originals[name]):
+                    raise _Misconduct("changes its inputs", f"it modified {name} in place")
+            if reseeded():
+                detail = "every simulation around it would repeat the same random numbers"
+                raise _Misconduct("reseeds NumPy's global generator", detail)
+            fits = _fits(result, request)
+        except _Misconduct as found:
+            misconduct = found.args
+        except (Exception, SystemExit) as error:
+            last = traceback.extract_tb(error.__traceback__)[-1]
+            detail = f"{_brief(error)} (in {last.name}, line {last.lineno})"
+            misconduct = f"raises {type(error).__name__}", detail
+    said = {w.category.__name__: _brief(w.message) for w in reversed(caught)}
+    return Answer(fits, seconds, *misconduct, tuple(f"{k}: {v}" for k, v in said.items()))
+
+
+def _brief(message: object) -> str:
+    return " ".join(str(message).split())[:_LONGEST_MESSAGE]
+
+
+@contextmanager
+def _lent(request: Request) -> Iterator[Callable[[], bool]]:
+    """Swap the global generator for a seeded one, and tell reseeding it from drawing from it."""
+    own, lent = np.random.get_bit_generator(), np.random.MT19937(request.seed)
+    before = np.random.get_state(legacy=False)  # noqa: NPY002
+    start = lent.state["state"]
+    np.random.set_bit_generator(lent)
+
+    def reseeded() -> bool:
+        # np.random.seed drops the seed sequence. A solver that puts the state back does no harm.
+        moved = not np.array_equal(lent.state["state"]["key"], start["key"])
+        return np.random.get_bit_generator() is not lent or (lent.seed_seq is None and moved)
+
+    try:
+        yield reseeded
+    finally:
+        np.random.set_bit_generator(own)
+        np.random.set_state(before)  # noqa: NPY002
+
+
+def _fits(result: object, request: Request) -> Array:
+    count, p = len(request.lambdas), request.X.shape[1]
+    if not request.intercept:
+        fits = _numbers(result, "coefficients", (count, p))
+    elif isinstance(result, tuple | list) and len(result) == 2:
+        coef = _numbers(result[0], "coefficients", (count, p))
+        fits = np.column_stack([coef, _numbers(result[1], "intercepts", (count,))])
+    else:
+        detail = f"a {type(result).__name__}, where intercept=True needs (coef, intercept)"
+        raise _Misconduct("returns a wrong shape", detail)
+    if not (finite := np.isfinite(fits).all(axis=1)).all():
+        what = "NaN" if np.isnan(fits).any() else "infinite values"
+        raise _Misconduct(f"returns {what}", f"at λ = {request.lambdas[finite.argmin()]:.6g}")
+    return fits
+
+
+def _numbers(value: Any, name: str, shape: tuple[int, ...]) -> Array:
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        array = np.asarray(None)
+    if array.dtype.kind not in "fiu":
+        hint = ". If it fits an intercept, pass intercept=True" * isinstance(value, tuple)
+        detail = f"{reprlib.repr(value)} for the {name}, not real numbers of shape {shape}{hint}"
+        raise _Misconduct("returns a wrong shape", _brief(detail))
+    if array.shape != shape:
+        hint = ": transpose them" * (array.shape[::-1] == shape)
+        detail = f"{name} of shape {array.shape}, not {shape}{hint}"
+        raise _Misconduct("returns a wrong shape", detail)
+    return array.astype(np.float64)

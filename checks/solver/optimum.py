@@ -1,0 +1,70 @@
+"""The optimum that a solver is judged against."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rootn.arguments import Array, Mask
+from rootn.checks.solver.instance import Instance
+from rootn.estimators.data import Rows
+from rootn.estimators.existence import separable
+from rootn.estimators.fits import Problem
+from rootn.estimators.solve import solve
+
+#: Optima are challenged on data sets of up to this many entries, where that is cheap.
+_CHALLENGED = 150
+
+
+@dataclass(frozen=True)
+class Solved:
+    """An instance, cut down to the λ's that have a certified optimum, and those optima.
+
+    Of the λ's that were cut, `uncertified` counts those at which a minimiser should exist.
+    """
+
+    instance: Instance
+    optimum: Array
+    uncertified: int = 0
+
+
+def minimisers(instance: Instance) -> tuple[Array, Mask]:
+    """A global minimiser at each λ, and whether it is certified."""
+    grid, back = np.unique(instance.lambdas, return_inverse=True)
+    rows = Rows(instance.columns[None], instance.y[None], instance.shares[None])
+    objective = instance.objective
+    fits = solve(Problem(rows, objective.loss, objective.penalty, grid[None], instance.penalised))
+    return fits.coef[0, back], fits.certified[0, back]
+
+
+def solved(instance: Instance) -> Solved:
+    optimum, kept = minimisers(instance)
+    lost = 0 if kept.all() or _separated(instance) else int((~kept).sum())
+    instance, optimum = replace(instance, lambdas=instance.lambdas[kept]), optimum[kept]
+    if kept.any() and instance.X.size <= _CHALLENGED:
+        optimum = challenged(instance, optimum, np.array([0.1, 1, 8]), leaps=True)
+    return Solved(instance, optimum, lost)
+
+
+def _separated(instance: Instance) -> bool:
+    present, loss = instance.shares > 0, instance.objective.loss
+    return loss.convex and separable(loss, instance.columns[present], instance.y[present])
+
+
+def challenged(instance: Instance, fits: Array, lengths: Array, leaps: bool) -> Array:
+    """Each fit, or a rival that has a surely lower objective.
+
+    Rivals lie `lengths` standard errors away along each axis. With `leaps`, they also drop a
+    coordinate, or lie towards the fits at other λ's. This reads nothing but the values of the
+    loss and the penalty, so a fault that a solver shares with its certificate does not pass.
+    """
+    count, p = fits.shape
+    axes = np.concatenate([np.diag(instance.steps * length) for length in (*lengths, *-lengths)])
+    moves = [np.zeros((count, 1, p)), np.broadcast_to(axes, (count, *axes.shape))]
+    if leaps:
+        towards = fits - fits[:, None]
+        moves += [-fits[:, None] * np.eye(p), towards, towards / 64]
+    rivals = fits[:, None] + np.concatenate(moves, axis=1)
+    values, rounding = instance.values(rivals, instance.lambdas[:, None])
+    surely = np.where(np.arange(values.shape[1]) == 0, values - rounding, values + rounding)
+    best: Array = rivals[np.arange(count), surely.argmin(axis=1)]
+    return best

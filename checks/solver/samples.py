@@ -1,0 +1,51 @@
+"""Samples in the form that a user's solver takes: rows, or counts if it takes weights."""
+
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rootn.arguments import Array
+from rootn.designs.columns import Atoms
+from rootn.designs.population import Population
+from rootn.designs.samplers import RowsSampler, Sample, Sampler
+from rootn.designs.samplers.counts import CountsSampler
+from rootn.estimators import Logistic, Loss, Squared
+from rootn.estimators.data import Rows
+
+
+@dataclass(frozen=True)
+class _OnRows(Squared):
+    """Squared loss that samplers do not know, so that they keep the rows and not their moments."""
+
+
+def plain_sampler(population: Population, weighted: bool) -> Sampler:
+    design = population.design
+    if population.loss == Squared():
+        integrals = copy(population.integrals)
+        integrals.loss = _OnRows()
+        population = replace(population, integrals=integrals)
+    if weighted and isinstance(design.columns, Atoms):
+        noise = getattr(design.response, "noise", None)
+        if population.loss.pools or (noise is not None and noise.discrete):
+            return CountsSampler(population, design.columns)
+    return RowsSampler(population)
+
+
+def tables(
+    sample: Sample, sampler: Sampler, loss: Loss
+) -> Iterator[tuple[Array, Array, Array | None]]:
+    """X, y and any counts, for each replication."""
+    assert isinstance(sample.data, Rows)
+    for r in range(len(sample.score)):
+        rows = sample.data.select(slice(r, r + 1))
+        X, y, counts = rows.X[0], rows.y[0], np.round(rows.weights[0] * sample.n)
+        if not isinstance(sampler, CountsSampler):
+            yield X, y, None
+            continue
+        if isinstance(loss, Logistic):  # Classifiers take labels, not shares.
+            ones = np.round(y * counts)
+            X, y = np.vstack([X, X]), np.repeat([0.0, 1.0], len(y))
+            counts = np.r_[counts - ones, ones]
+        yield X[counts > 0], y[counts > 0], counts[counts > 0]

@@ -1,0 +1,174 @@
+"""The designs that solvers are tried on, as named choices that Hypothesis draws and shrinks."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from hypothesis import strategies as st
+
+from rootn.checks.search import search
+from rootn.checks.seeds import Stream
+from rootn.checks.solver.instance import Objective
+from rootn.estimators import L0, Squared
+from rootn.estimators.losses import Likelihood
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """The defaults are the plainest choices. `height` places n on the ladder, from 0 to 1."""
+
+    p: int = 3
+    height: float = 0.25
+    columns: str = "independent"
+    signal: str = "moderate"
+    signs: str = "mixed"
+    noise: str = "normal"
+    level: str = "usual"
+    ties: bool = False
+    units: str = "plain"
+    weights: str = "none"
+    grid: str = "falling"
+
+    def __str__(self) -> str:
+        plain = asdict(Scenario())
+        chosen = {k: v for k, v in asdict(self).items() if k not in ("p", "height")}
+        words = [k if v is True else f"{k}: {v}" for k, v in chosen.items() if v != plain[k]]
+        return "; ".join(words) or "independent normal columns"
+
+
+CORRELATED = ("all correlations 0.8", "AR(1) 0.9", "AR(1) -0.9", "AR(1) 0.95")
+X_UNITS = ("X × 1e3", "X × 1e-3", "mixed", "X × 1e6", "X × 1e-6")
+Y_UNITS = ("y × 1e3", "y × 1e-3", "y × 1e6", "y × 1e-6")
+
+#: Simplest first. A value that is listed twice is drawn twice as often.
+_CHOICES: dict[str, tuple[Any, ...]] = {
+    "p": (1, 2, 3, 3, 4, 5, 5, 6, 8, 12),
+    "height": (0.0,) * 5 + (0.25,) * 10 + (0.5,) * 4 + (0.75,),
+    "columns": (
+        *("independent", "orthogonal", "AR(1) 0.5", "uneven spreads", "uncentred", "indicators"),
+        *("a proxy", *CORRELATED, "duplicated"),
+    ),
+    "signal": ("moderate", "moderate", "none", "weak", "strong"),
+    "signs": ("mixed", "positive", "negative", "dense"),
+    "noise": ("normal", "normal", "heavy tails"),
+    "level": ("usual", "usual", "zero", "low", "high"),
+    "ties": (False,) * 5 + (True,),
+    "units": ("plain",) * 24 + X_UNITS + Y_UNITS,
+    "weights": ("none",) * 5 + ("whole", "uneven", "sum to 1", "some zero", "counts"),
+    "grid": ("falling", "falling", "falling", "rising", "rising", "shuffled", "shuffled", "one λ"),
+}
+
+#: What a solver need not promise: the field that each name concerns, and the values it rules out.
+FEATURES: dict[str, tuple[str, tuple[Any, ...]]] = {
+    "units": ("units", X_UNITS + Y_UNITS),
+    "high correlation": ("columns", (*CORRELATED, "a proxy")),
+    "strong signal": ("signal", ("strong",)),
+    "ties": ("ties", (True,)),
+    "singular": ("columns", ("duplicated", "more than rows")),
+    "many columns": ("p", (8, 12, 16)),
+    "weights": ("weights", _CHOICES["weights"]),
+    "unsorted grids": ("grid", ("rising", "shuffled")),
+}
+
+#: Every check starts with these, so that no hard case is left to chance. Ordinary ones come first.
+_PINNED = (
+    Scenario(),
+    Scenario(height=0, grid="rising"),
+    Scenario(columns="uneven spreads", weights="uneven", level="low"),
+    Scenario(columns="orthogonal", signal="strong", grid="shuffled"),
+    *(Scenario(p=5, columns=CORRELATED[0], signs=s) for s in ("mixed", "dense", "positive") * 2),
+    Scenario(p=4, columns="a proxy"),
+    Scenario(columns="orthogonal", ties=True, height=0),
+    Scenario(p=4, columns="indicators", ties=True, signs="positive"),
+    Scenario(p=5, columns="AR(1) 0.5", ties=True, signs="dense"),
+    Scenario(columns="uncentred", weights="whole", level="high", signs="negative"),
+    Scenario(p=1, signal="none", weights="sum to 1", level="zero"),
+    Scenario(p=4, columns="duplicated"),
+    Scenario(weights="some zero", noise="heavy tails", grid="one λ"),
+    Scenario(p=12, columns="AR(1) 0.5", signs="dense"),
+    Scenario(height=0.5, columns="uneven spreads", level="low"),
+    Scenario(p=5, height=0.5, columns="a proxy", signal="strong"),
+    Scenario(p=5, height=0.5, columns="AR(1) 0.95", signs="dense"),
+    Scenario(p=5, height=0.75, columns="AR(1) 0.9", signal="strong", signs="positive"),
+    Scenario(height=0.75, columns="AR(1) -0.9", signal="strong", level="low"),
+    Scenario(p=2, height=1),
+    Scenario(p=2, height=1, columns="AR(1) 0.5", signal="strong", signs="dense"),
+    Scenario(weights="counts", columns="AR(1) 0.5"),
+    Scenario(p=16, height=0, columns="more than rows"),
+    *(Scenario(units=units, columns="AR(1) 0.5") for units in X_UNITS + Y_UNITS),
+)
+_DRAWN = 250
+
+
+@dataclass(frozen=True)
+class Scenarios:
+    """Those that suit an objective, less the `FEATURES` named in `without`."""
+
+    objective: Objective
+    without: Collection[str]
+
+    @cached_property
+    def pinned(self) -> list[Scenario]:
+        return [self._suited(scenario) for scenario in _PINNED]
+
+    def plan(self, stream: Stream) -> Iterator[Scenario]:
+        """The pinned scenarios, and then the drawn ones over and over."""
+        yield from self.pinned
+        drawn: list[Scenario] = []
+        # A few at a time: Hypothesis's later draws are mostly variations of its earlier ones.
+        while len(drawn) < _DRAWN:
+            found = search(
+                self._strategy(_CHOICES),
+                str,
+                wrong=lambda _: False,
+                key=repr,
+                count=25,
+                stream=stream.child(len(drawn)),
+            )
+            drawn += (batch := [scenario for scenario, _ in found[1:]])
+            yield from batch
+        while True:
+            yield from drawn
+
+    def simpler(self, scenario: Scenario) -> st.SearchStrategy[Scenario]:
+        """`scenario`, with any of its choices made plain."""
+        options = {name: (_CHOICES[name][0], value) for name, value in asdict(scenario).items()}
+        options["p"] = (scenario.p,)
+        return self._strategy({name: tuple(dict.fromkeys(v)) for name, v in options.items()})
+
+    def _strategy(self, choices: dict[str, tuple[Any, ...]]) -> st.SearchStrategy[Scenario]:
+        parts = {name: st.sampled_from(values) for name, values in choices.items()}
+        return st.builds(Scenario, **parts).map(self._suited)
+
+    def _suited(self, scenario: Scenario) -> Scenario:
+        loss, plain = self.objective.loss, asdict(Scenario())
+        barred = [FEATURES[name] for name in self.without]
+        if isinstance(loss, Likelihood) or any(kink.residual for kink in loss.kinks):
+            barred.append(("units", Y_UNITS))  # The loss has a scale of its own.
+        if not self.objective.convex or "many columns" in self.without:
+            barred.append(("columns", ("more than rows",)))
+        for field, values in barred:
+            if getattr(scenario, field) in values:
+                scenario = replace(scenario, **{field: plain[field]})
+        p = min(scenario.p, self._most_columns)
+        if scenario.height == 0 and scenario.columns != "more than rows":
+            p = min(p, 4)
+        if scenario.units != "plain":
+            # Units test absolute thresholds. Shrinking the standard error as well would test
+            # for more digits than a solver in double precision can be asked to give.
+            weights = "whole" if scenario.weights == "counts" else scenario.weights
+            scenario = replace(scenario, height=min(scenario.height, 0.25), weights=weights)
+        return replace(scenario, p=p)
+
+    @property
+    def _most_columns(self) -> int:
+        """As many as a global search certifies quickly."""
+        loss, penalty = self.objective.loss, self.objective.penalty
+        if self.objective.convex:
+            return 16
+        if loss == Squared():
+            return 6
+        if loss.convex and penalty == L0():
+            return 4
+        return (3 if loss.convex else 2) - self.objective.intercept

@@ -1,0 +1,125 @@
+"""The run over all scenarios: what the solver, and any baseline, did on each data set."""
+
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import cycle, islice
+from typing import NamedTuple
+
+from rootn.checks.seeds import Stream
+from rootn.checks.solver.child import Child
+from rootn.checks.solver.generate import generate
+from rootn.checks.solver.optimum import Solved, solved
+from rootn.checks.solver.pace import FITS, Pace
+from rootn.checks.solver.scenarios import Scenario, Scenarios
+from rootn.checks.solver.trial import Trial, begin
+
+
+class Mark(NamedTuple):
+    """The worst error and the time on the data set with this `number`, at the rung `n`."""
+
+    number: int
+    n: int
+    error: float
+    seconds: float
+
+
+class _Job(NamedTuple):
+    number: int
+    scenario: Scenario
+    n: int
+    solved: Solved
+    seconds: float
+
+
+class Failure(NamedTuple):
+    """`scenario` is None for a sample that was drawn to be set beside the limit law."""
+
+    scenario: Scenario | None
+    trial: Trial
+
+
+@dataclass
+class Survey:
+    scenarios: Scenarios
+    pace: Pace
+    tolerance: float
+    stream: Stream
+    marks: list[Mark] = field(default_factory=list)
+    old_marks: list[Mark] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+    clean: int = 0
+    uncertified: int = 0
+    #: For each kind of warning: on how many paths it came, and its first text.
+    warned: Counter[str] = field(default_factory=Counter)
+    warnings: dict[str, str] = field(default_factory=dict)
+    #: Of the optimum's zeros, how many there were and how many the solver gave exactly.
+    zeros: int = 0
+    exact_zeros: int = 0
+
+    def run(self, children: Sequence[Child], old: Child | None) -> None:
+        """Each data set is made while the solver works on the last, and judged in its turn."""
+        waiting: deque[tuple[_Job, Child, Callable[[], Trial]]] = deque()
+        for job, child in zip(self._jobs(), cycle(children)):
+            if len(waiting) == len(children):
+                done, _, wait = waiting.popleft()
+                old = self._record(done, wait(), old)
+                if self._finished():
+                    break
+            waiting.append((job, child, begin(child, job.solved, self._seed(job.number))))
+        else:
+            while waiting:
+                done, _, wait = waiting.popleft()
+                old = self._record(done, wait(), old)
+        for _, child, _ in waiting:
+            child.close()
+
+    def _jobs(self) -> Iterator[_Job]:
+        plan = islice(self.scenarios.plan(self.stream.child("designs")), 2 * FITS)
+        for number, scenario in enumerate(plan):
+            started, n = time.thread_time(), self.pace.size(scenario.height)
+            rng = self.stream.child("data", number).generator()
+            found = solved(generate(self.scenarios.objective, scenario, n, rng))
+            self.uncertified += found.uncertified
+            if len(found.optimum):
+                yield _Job(number, scenario, n, found, time.thread_time() - started)
+            elif self.uncertified > FITS:
+                return
+
+    def _seed(self, number: int) -> int:
+        return self.stream.child("global", number).entropy % 2**32
+
+    def _record(self, job: _Job, trial: Trial, old: Child | None) -> Child | None:
+        """Gives back the baseline, unless it has lost its process."""
+        seconds = job.seconds + trial.answer.seconds
+        self.marks.append(Mark(job.number, job.n, trial.error, trial.answer.seconds))
+        self.judge(trial, job.scenario)
+        if old is not None:
+            before = begin(old, job.solved, trial.seed)()
+            self.old_marks.append(Mark(job.number, job.n, before.error, before.answer.seconds))
+            seconds += 0.0 if before.fatal else before.answer.seconds
+            old = None if before.fatal else old
+        self.pace.record(job.n, seconds)
+        return old
+
+    def judge(self, trial: Trial, scenario: Scenario | None = None) -> None:
+        self.clean += int((trial.errors <= self.tolerance).sum())
+        if trial.error > self.tolerance:
+            self.failures.append(Failure(scenario, trial))
+        for warning in trial.answer.warnings:
+            kind = warning.partition(":")[0]
+            self.warned[kind] += 1
+            self.warnings.setdefault(kind, warning)
+        if trial.answer.fits is not None:
+            self.zeros += int((trial.optimum == 0).sum())
+            self.exact_zeros += int((trial.answer.fits[trial.optimum == 0] == 0).sum())
+
+    def _finished(self) -> bool:
+        pace, covered = self.pace, self.marks[-1].number + 1 >= len(self.scenarios.pinned)
+        if self.failures:
+            # The rest of the pinned scenarios show how far the fault goes, and sharpen its cause.
+            return covered or self.failures[-1].trial.fatal or pace.spent > pace.budget / 2
+        if covered and self.clean >= FITS:
+            return len(self.marks) >= FITS or pace.spent > pace.budget
+        return pace.hopeless(self.clean)

@@ -1,0 +1,161 @@
+"""A failing data set as a file, and its replay."""
+
+import json
+import shlex
+import sys
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rootn.arguments import finite_array, non_negative, number, whole
+from rootn.checks.seeds import fingerprint
+from rootn.checks.solver.calls import Solver, weight_parameter
+from rootn.checks.solver.child import TIMEOUT, Child
+from rootn.checks.solver.diagnosis import diagnose
+from rootn.checks.solver.instance import Instance, Objective
+from rootn.checks.solver.names import load_solver, parse_loss, parse_penalty, short, title_of
+from rootn.checks.solver.optimum import solved
+from rootn.checks.solver.trial import Trial, begin
+from rootn.errors import InvalidArgument, NotCertified
+from rootn.estimators import Loss, Penalty
+from rootn.evidence import Evidence, Verdict
+
+FORMAT, VERSION = "rootn solver witness", 1
+FOLDER = "rootn-failures"
+
+
+def save(trial: Trial, address: str, tolerance: float, folder: Path) -> Path:
+    """The file is named by its content, so that it replaces no other failure."""
+    instance, objective, fits = trial.instance, trial.instance.objective, trial.answer.fits
+    record = {
+        "format": FORMAT,
+        "version": VERSION,
+        "solver": address,
+        "loss": repr(objective.loss),
+        "penalty": repr(objective.penalty),
+        "intercept": objective.intercept,
+        "finding": str(trial),
+        "tolerance": tolerance,
+        "seed": trial.seed,
+        "lambdas": instance.lambdas,
+        "optimum": trial.optimum,
+        "answer": fits,
+        "X": instance.X,
+        "y": instance.y,
+        "sample_weight": instance.weights,
+        "counts": instance.counts,
+        "curvature": instance.curvature,
+        "dispersion": instance.dispersion,
+    }
+    if not folder.is_dir():
+        folder.mkdir(parents=True, exist_ok=True)
+        if folder.name == FOLDER:
+            (folder / ".gitignore").write_text("*\n")
+    lines = (
+        f'"{key}": {json.dumps(value, default=np.ndarray.tolist)}' for key, value in record.items()
+    )
+    path = folder / f"{fingerprint(record)[:16]}.json"
+    path.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+    return path
+
+
+def command(path: Path, address: str, objective: Objective, timeout: float | None) -> str:
+    """How to replay: a shell command where a new process can find everything, or else Python."""
+    parts = {"loss": objective.loss, "penalty": objective.penalty}
+    own = [k for k, v in parts.items() if not type(v).__module__.startswith("rootn.estimators.")]
+    if own or not address:
+        extra = "".join(f", {name}={name}" for name in own)
+        call = f"replay({short(path)!r}, solver{extra})"
+        return f"in Python: from rootn.checks.solver.witness import replay; print({call})"
+    options = [] if timeout in (None, TIMEOUT) else [f"--timeout={timeout:g}"]
+    python = short(Path(sys.executable))
+    return shlex.join([python, "-m", "rootn.checks.solver", short(path), address, *options])
+
+
+def replay(
+    path: str | PathLike[str],
+    solver: Solver | str | None = None,
+    *,
+    loss: Loss | None = None,
+    penalty: Penalty | None = None,
+    timeout: float | None = TIMEOUT,
+) -> Evidence:
+    """Run a solver on a saved witness. `holds` then speaks of that one data set alone.
+
+    Without `solver`, the one that the file names is imported. `loss` and `penalty` are needed
+    only if they are your own.
+    """
+    instance, record = _load(Path(path), loss, penalty)
+    if solver is None and not (solver := record["solver"]):
+        remedy = "Pass the solver: the one that failed cannot be imported"
+        raise InvalidArgument("solver", "is missing", remedy)
+    function = load_solver(solver) if isinstance(solver, str) else solver
+    if instance.weights is not None and not weight_parameter(function):
+        remedy = "Pass one that does: this witness has weights"
+        raise InvalidArgument("solver", "takes no sample_weight", remedy)
+    if not len((found := solved(instance)).optimum):
+        raise NotCertified(f"The data in {path} have no certified optimum.")
+    with Child(function, timeout) as child:
+        trial, tolerance = begin(child, found, record["seed"])(), record["tolerance"]
+    failed = trial.error > tolerance
+    facts = {
+        "solver": solver if isinstance(solver, str) else title_of(solver),
+        "objective": str(instance.objective),
+        "cause": diagnose([trial], tolerance) if failed else "",
+        "witness": f"{path}: {size_of(instance)}",
+    }
+    return Evidence(
+        check="solver, on one saved data set",
+        verdict=Verdict.FAILS if failed else Verdict.HOLDS,
+        reason=str(trial) if failed else f"the worst fit is {trial.error:.2g} standard errors off",
+        facts={name: text for name, text in facts.items() if text},
+        tolerance=tolerance,
+        notes=trial.answer.warnings,
+    )
+
+
+def size_of(instance: Instance) -> str:
+    n, p = instance.X.shape
+    return f"n = {n}, p = {p}, {len(instance.lambdas)} λ" + ", weights" * (
+        instance.weights is not None
+    )
+
+
+def _load(
+    path: Path, loss: Loss | None, penalty: Penalty | None
+) -> tuple[Instance, dict[str, Any]]:
+    name, remedy = f"path {str(path)!r}", "Pass the file that a failed check_solver named"
+    try:
+        record: dict[str, Any] = json.loads(path.read_bytes())
+        if record["format"] != FORMAT:
+            raise ValueError(f"its format is {record['format']!r}")
+        if record["version"] <= VERSION:
+            return _instance(record, loss, penalty), record
+    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
+        problem = f"is no witness that can be read ({type(error).__name__}: {error})"
+        raise InvalidArgument(name, problem, remedy) from None
+    problem = f"has format version {record['version']}, and this rootn reads up to {VERSION}"
+    raise InvalidArgument(name, problem, "Upgrade rootn")
+
+
+def _instance(record: dict[str, Any], loss: Loss | None, penalty: Penalty | None) -> Instance:
+    number("tolerance", record["tolerance"]), whole("seed", record["seed"], 0), record["solver"]
+    X = finite_array("X", record["X"], (None, None))
+    rows = {
+        name: finite_array(name, record[name], (len(X),))
+        for name in ("y", "curvature", "sample_weight")
+        if record[name] is not None
+    }
+    loss, penalty = loss or parse_loss(record["loss"]), penalty or parse_penalty(record["penalty"])
+    return Instance(
+        Objective(loss, penalty, bool(record["intercept"])),
+        X,
+        rows["y"],
+        non_negative("lambdas", finite_array("lambdas", record["lambdas"], (None,))),
+        rows.get("sample_weight"),
+        bool(record["counts"]),
+        rows["curvature"],
+        number("dispersion", record["dispersion"]),
+    )
