@@ -115,8 +115,9 @@ def _normality(experiment: Experiment, n: int) -> str:
     leverage = nodes.leverages(law.score_covariance)
     sizes = integrals.loss.derivative(y, eta[:, None]) ** 2 * leverage[:, None]
     total = nodes.shares @ (leverage * integrals.at(eta).square)
-    if (share := total - nodes.shares @ (weights * sizes * (sizes <= n / 16)).sum(axis=1)) > 0.1:
-        return f"at n = {n:.3g}, rare rows still carry {min(share, 1):.0%} of the score's variance"
+    hidden = sizes <= n * len(law.target) / 16
+    if (share := total - nodes.shares @ (weights * sizes * hidden).sum(axis=1)) > 0.1:
+        return f"at n = {n:.3g}, rare rows still carry {min(share, 1):.0%} of a score's variance"
     return ""
 
 
