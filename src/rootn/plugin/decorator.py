@@ -105,7 +105,9 @@ def _as_test(claim: _Claim) -> Callable[..., None]:
         _run(claim, body if claim.takes_example else lambda _: body(), request.node)
 
     test.__dict__["__signature__"] = inspect.Signature(list(parameters.values()))
-    marked: Callable[..., None] = pytest.mark.rootn(test)
+    marked: Callable[..., None] = pytest.mark.rootn(about=claim.about, expect=claim.expect.value)(
+        test
+    )
     return marked
 
 
