@@ -1,0 +1,68 @@
+"""docs/paper.md lists what the claims really test. Run this file to write it again."""
+
+import importlib
+import pkgutil
+import re
+from pathlib import Path
+
+import rootn.claims
+from rootn.claims.paper import STATEMENTS
+
+DOCS = Path(__file__).parents[1] / "docs"
+HEAD = """# The paper
+
+Each statement of Germain & Roueff (2009), and the claims in `claims/` that test it. A claim marked ✗ must
+get `fails`: it is the statement as misprinted, or with a hypothesis dropped. E1 to E13 are the
+[errata](errata.md). Run one with `pytest claims/ -k NAME`.
+
+| Statement | Standing | Claims |
+|---|---|---|
+"""
+
+
+def claims():
+    for module in pkgutil.iter_modules(rootn.claims.__path__):
+        if module.name.startswith("test_"):
+            members = vars(importlib.import_module(f"rootn.claims.{module.name}"))
+            for name, test in members.items():
+                for mark in getattr(test, "pytestmark", ()) if name.startswith("test_") else ():
+                    if mark.name == "rootn":
+                        yield module.name, name, mark.kwargs
+
+
+def listing(statement):
+    by_module = {}
+    for module, name, facts in claims():
+        if statement.name in facts["about"]:
+            label = f"`{name.removeprefix('test_')}`" + " ✗" * (facts["expect"] == "fails")
+            by_module.setdefault(module, []).append(label)
+    return "<br>".join(
+        f"[{module.removeprefix('test_')}](../claims/{module}.py): {', '.join(labels)}"
+        for module, labels in by_module.items()
+    )
+
+
+def table():
+    rows = [(f"**{s.name}.** {s.summary}", s.standing, listing(s) or "none") for s in STATEMENTS]
+    cells = [" | ".join(cell.replace("|", r"\|") for cell in row) for row in rows]
+    return HEAD + "".join(f"| {row} |\n" for row in cells)
+
+
+def test_the_table_is_current():
+    assert (DOCS / "paper.md").read_text(encoding="utf-8") == table()
+
+
+def test_every_testable_statement_has_a_claim():
+    assert [s.name for s in STATEMENTS if bool(listing(s)) == (s.standing == "not testable")] == []
+
+
+def test_each_command_of_the_errata_selects_claims():
+    names = [name for _, name, _ in claims()]
+    commands = re.findall(r'-k "?([^"\n]+)', (DOCS / "errata.md").read_text(encoding="utf-8"))
+    words = [word for command in commands for word in command.split(" or ")]
+    assert len(commands) == 12
+    assert [word for word in words if not any(word in name for name in names)] == []
+
+
+if __name__ == "__main__":
+    (DOCS / "paper.md").write_text(table(), encoding="utf-8")
