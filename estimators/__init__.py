@@ -3,6 +3,7 @@
 One convention holds throughout: minimise mean(loss) + λ · Σ_j penalty(φ_j).
 """
 
+from rootn.estimators.functions.contrast import Contrast
 from rootn.estimators.losses import (
     Absolute,
     Expectile,
@@ -17,6 +18,7 @@ from rootn.estimators.losses import (
 from rootn.estimators.path import Path, fit_path
 from rootn.estimators.penalties import L0, L1, MCP, SCAD, Bridge, ElasticNet, Penalty, Ridge
 from rootn.estimators.process import Process, quantile_process
+from rootn.estimators.solve import Uncertified
 
 __all__ = [
     "L0",
@@ -25,6 +27,7 @@ __all__ = [
     "SCAD",
     "Absolute",
     "Bridge",
+    "Contrast",
     "ElasticNet",
     "Expectile",
     "Huber",
@@ -38,6 +41,7 @@ __all__ = [
     "Ridge",
     "Squared",
     "Tukey",
+    "Uncertified",
     "fit_path",
     "quantile_process",
 ]

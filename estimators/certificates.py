@@ -54,6 +54,7 @@ def gradient_sizes(rows: Rows, loss: Loss) -> Array:
     terms = _terms(rows.y, loss)
     # A row that happens to be fitted exactly at 0 need not be so at the minimum.
     terms = terms + np.vecdot(rows.weights, terms)[:, None] / 16
+    terms += loss.derivative_error(rows.y, np.zeros(1)) * (10 / TOLERANCE)
     return Rows(np.abs(rows.X), rows.y, rows.weights).average(terms)
 
 

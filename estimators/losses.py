@@ -1,10 +1,12 @@
 """Losses ρ(y, η) of a response y and a linear predictor η."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import entr, expit, gammaln
 
 from rootn.arguments import Array, Mask, number
@@ -16,6 +18,7 @@ class Kink(NamedTuple):
 
     residual: float
     jump: float
+    step: float = 0.0  # of ρ itself, as the residual rises
 
 
 class Loss(ABC):
@@ -26,6 +29,19 @@ class Loss(ABC):
     pools: ClassVar[bool] = False
     #: Whether the curvature on any interval of η is least at one of its ends.
     peaked: ClassVar[bool] = False
+    #: Whether its shape and derivatives were found numerically.
+    measured: ClassVar[bool] = False
+
+    @staticmethod
+    def from_function(
+        rho: Callable[[Array, Array], ArrayLike],
+        *,
+        derivative: Callable[[Array, Array], ArrayLike] | None = None,
+    ) -> "Loss":
+        """The loss `rho(y, eta)`, entry by entry. Its `derivative` in η is optional."""
+        from rootn.estimators.functions.loss import loss_from
+
+        return loss_from(rho, derivative)
 
     @abstractmethod
     def value(self, y: Array, eta: Array) -> Array: ...
@@ -43,7 +59,11 @@ class Loss(ABC):
     @property
     def smooth(self) -> bool:
         """Whether ρ' is continuous."""
-        return not any(kink.jump for kink in self.kinks)
+        return not any(kink.jump or kink.step for kink in self.kinks)
+
+    def derivative_error(self, y: Array, eta: Array) -> Array:
+        """How far differencing may leave ρ' from the truth."""
+        return np.zeros(1)
 
     def least_curvature(self, y: Array, low: Array, high: Array) -> Array:
         """A lower bound of the curvature for η between `low` and `high`."""
@@ -67,6 +87,15 @@ class Loss(ABC):
         if not (accepted := self.accepts(y)).all():
             problem = f"has the value {y[~accepted][0]:g}, which {self} cannot take"
             raise InvalidArgument(name, problem, f"Pass responses that are {self.domain}")
+
+
+def follows_residual(value: Callable[[Array, Array], Array]) -> bool:
+    """Whether a loss's value depends on y − η alone."""
+    residuals = np.outer([-1, 1], 2.0 ** np.arange(-10, 21)).ravel()
+    with np.errstate(all="ignore"):
+        first, *shifted = (value(y + 0 * residuals, y - residuals) for y in (0.0, 1.0, 0.25))
+    slack = 1e-12 * np.abs(first[np.isfinite(first) & (abs(residuals) <= 1)]).max(initial=0)
+    return all(np.allclose(other, first, 1e-9, slack, equal_nan=True) for other in shifted)
 
 
 @dataclass(frozen=True)

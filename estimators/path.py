@@ -98,7 +98,8 @@ def fit_path(
     penalised = np.arange(rows.X.shape[2]) < (0 if penalty is None else len(table.origin))
     weighed = np.zeros(len(grid)) if penalty is None else grid
     order = weighed.argsort()
-    problem = Problem(rows, loss, penalty or L1(), weighed[order][None], penalised)
+    total = len(rows.y[0]) if sample_weight is None else sum(np.ravel(sample_weight).tolist())
+    problem = Problem(rows, loss, (penalty or L1()).for_total(total), weighed[order][None], penalised)
     fits = solve(problem)
     if not fits.certified.all():
         t = int(fits.certified[0].argmin())

@@ -5,10 +5,12 @@ to solve, and its limit J∞.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rootn.arguments import Array, Mask, number
 from rootn.errors import Unsupported
@@ -37,6 +39,25 @@ class Terms(NamedTuple):
 
 class Penalty(ABC):
     """A penalty on each coordinate: even, zero at 0, and not decreasing in |φ|."""
+
+    @staticmethod
+    def from_function(j: Callable[..., ArrayLike]) -> "Penalty":
+        """The penalty whose share of J_n at one coordinate is `j(phi, n)`. Its λ is t.
+
+        A function of `phi` alone is multiplied by the power of n that gives it a limit.
+        """
+        from rootn.estimators.functions.penalty import penalty_from
+
+        return penalty_from(j)
+
+    def for_total(self, n: float) -> "Penalty":
+        """The penalty to solve with, on data whose weights add up to n."""
+        return self
+
+    @property
+    def form(self) -> "tuple[Penalty, float] | None":
+        """A penalty that the solvers take, and its λ for each unit of this one's, if any."""
+        return self, 1.0
 
     @property
     @abstractmethod

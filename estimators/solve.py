@@ -1,10 +1,16 @@
 """The one entry to every solver. Each is imported, and so compiled, when it is first needed."""
 
+from dataclasses import replace
 from importlib import import_module
 
 from rootn.errors import Unsupported
 from rootn.estimators.fits import Fits, Problem
-from rootn.estimators.losses import TwoSlopes
+from rootn.estimators.losses import Loss, TwoSlopes
+from rootn.estimators.penalties import Penalty
+
+
+class Uncertified(UserWarning):
+    """Fits to a user's function that come from a search, and may not be global minima."""
 
 
 def solve(problem: Problem) -> Fits:
@@ -12,12 +18,28 @@ def solve(problem: Problem) -> Fits:
 
     Raises `Unsupported` for a loss and a penalty that no solver can certify together.
     """
+    problem = _in_known_form(problem)
     fits: Fits = import_module(f"rootn.estimators.{_family(problem)}").solve(problem)
     return fits
 
 
+def _in_known_form(problem: Problem) -> Problem:
+    """The same problem, with a user's penalty replaced by a built-in one that equals it."""
+    if (form := problem.penalty.form) is None or form[0] is problem.penalty:
+        return problem
+    return replace(problem, penalty=form[0], lambdas=problem.lambdas * form[1])
+
+
+def is_searched(loss: Loss, penalty: Penalty) -> bool:
+    """Whether no certificate covers this pair, for a reason that lies in a user's function."""
+    covered = loss.convex and loss.smooth and penalty.convex
+    return penalty.form is None or (loss.measured and not covered)
+
+
 def _family(problem: Problem) -> str:
     loss, penalty = problem.loss, problem.penalty
+    if is_searched(loss, penalty):
+        return "search"
     if not (loss.convex and penalty.convex):
         return "nonconvex"
     if isinstance(loss, TwoSlopes):

@@ -1,0 +1,1 @@
+"""Losses, penalties and contrasts given as plain NumPy functions, and measured numerically."""

@@ -1,0 +1,198 @@
+"""`Penalty.from_function`: a penalty whose form, normalisation and J∞ are found from its values."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rootn.arguments import Array
+from rootn.errors import Unsupported
+from rootn.estimators.functions.calls import Function
+from rootn.estimators.functions.forms import form_of
+from rootn.estimators.functions.scan import RADII, Scan
+from rootn.estimators.penalties import L1, LimitPenalty, Penalty, Terms
+
+#: Limits are read at these n. A function that cancels near 0 has lost its digits by the second pair.
+_FAR, _NEAR = (1e90, 1e120), (1e12, 1e16)
+_SAME = 1e-3
+
+
+def penalty_from(function: Callable[..., Any]) -> Penalty:
+    if callable(function) and _takes_one_argument(function):
+        penalty = _normalised(Function(function, "penalty", ("phi",)))
+    else:
+        j = Function(function, "penalty", ("phi", "n"))
+        j.require_entrywise(np.linspace(-2, 2, 9), np.float64(100))
+        penalty = Given(j, j)
+    for n in 10, 1e6:
+        penalty.at(n).check_shape()
+    return penalty
+
+
+def _takes_one_argument(function: Callable[..., Any]) -> bool:
+    if isinstance(function, np.ufunc):
+        return function.nin == 1
+    try:
+        inspect.signature(function).bind(0.0, 1.0)
+    except TypeError:
+        return True
+    return False
+
+
+def _normalised(shape: Function) -> "Given":
+    """A shape that grows as |φ|^γ from 0 has a limit when it is weighed by n^(min(1, γ)/2 − 1)."""
+    shape.require_entrywise(np.linspace(-2, 2, 9))
+    zero, near, further = shape(np.array([0, 1e-9, 1e-8]))
+    gamma = round(float(np.log10((further - zero) / (near - zero))), 4) if near > zero else 1.0
+    exponent = min(1.0, gamma) / 2 - 1
+    return Given(shape, lambda phi, n: shape(phi) * n**exponent, f" × n^{exponent:.4g}")
+
+
+@dataclass(frozen=True, repr=False)
+class Given(Penalty):
+    """j(φ, n). It has a value only once n is known, and its λ is then t."""
+
+    function: Function
+    j: Callable[[Array, Any], Array]
+    normalisation: str = ""
+    _known: dict[float, "AtSize"] = field(default_factory=dict, compare=False)
+
+    def __repr__(self) -> str:
+        return f"Penalty({self.function}{self.normalisation})"
+
+    def at(self, n: float) -> "AtSize":
+        if n not in self._known:
+            self._known[n] = AtSize(self, float(n))
+        return self._known[n]
+
+    @cached_property
+    def convex(self) -> bool:
+        return all(self.at(n).convex for n in (10, 1e4, 1e10))
+
+    def value(self, phi: Array, lam: Array | float) -> Array:
+        raise Unsupported(f"{self} depends on n. Take the value of its for_total(n).")
+
+    def for_total(self, n: float) -> Penalty:
+        return self.at(n)
+
+    def scaled(self, n: float) -> tuple[Penalty, float]:
+        return self.at(n), 1.0
+
+    def _settled(self, early: Array, late: Array, where: str) -> Array:
+        """The limit of a sequence seen at two large n."""
+        if np.any(~(late <= (1 + _SAME) * early + 1e-7)):
+            raise Unsupported(
+                f"{self} has no limit J∞: n·J_n grows without bound {where}. "
+                "Make it fall faster with n."
+            )
+        return np.where(late >= (1 - _SAME) * early, late, 0.0)
+
+    def limit(self, beta: Array) -> LimitPenalty:
+        active, drift = beta != 0, np.zeros(len(beta))
+        if active.any():
+            slopes = [n**0.5 * self.at(n).slope(np.abs(beta[active])) for n in _FAR]
+            drift[active] = np.sign(beta[active]) * self._settled(*slopes, where="around β")
+        horizon = _NEAR if self.at(_NEAR[1]).first_step > 1e-30 else _FAR
+        early, late = (AtSize(self, n, n**-0.5, n) for n in horizon)
+        try:
+            sizes = (null.value(np.array([1.0, 1e3]), 1.0) for null in (early, late))
+            lasts = self._settled(*sizes, where="around 0").any()
+        except Unsupported:
+            if not active.all():
+                raise
+            lasts = False
+        if not lasts:
+            return LimitPenalty(drift, L1(), 0.0)
+        v, values = RADII[184:249], late.value(RADII[184:249], 1.0)
+        if np.allclose(values / v, slope := late.value(np.ones(1), 1.0)[0], rtol=1e-5, atol=0):
+            return LimitPenalty(drift, L1(), float(slope))
+        return LimitPenalty(drift, *(form_of(late.curve, 1e-5) or (late, 1.0)))
+
+    def remainder(self, beta: Array) -> float:
+        v = np.outer([-1.0, 1.0], np.ones(len(beta)))
+        limit = self.limit(beta).value(v, beta != 0)
+        early, late = (
+            np.abs(self.at(n).increment(beta, v / n**0.5, n) - limit).max(initial=0)
+            for n in (1e8, 1e12)
+        )
+        if late <= 1e-5 * np.abs(limit).max(initial=1e-300):
+            return 0.5
+        return float(np.clip(np.log(max(early, late) / late) / np.log(1e4), 0, 0.5).round(2))
+
+
+@dataclass(frozen=True, repr=False)
+class AtSize(Penalty):
+    """λ · height · (j(width · φ, n) − j(0, n))."""
+
+    given: Given
+    n: float
+    width: float = 1.0
+    height: float = 1.0
+
+    def __repr__(self) -> str:
+        return repr(self.given)
+
+    def curve(self, phi: Array) -> Array:
+        values = self.given.j(np.r_[0.0, self.width * phi.ravel()], np.float64(self.n))
+        shares: Array = self.height * (values[1:] - values[0])
+        return shares.reshape(phi.shape)
+
+    def check_shape(self) -> None:
+        sizes = RADII[RADII < 1e3]
+        right, left = self.curve(sizes), self.curve(-sizes)
+        slack = 1e-9 * np.abs(right) + 1e-14 * np.abs(right[sizes <= 1]).max()
+        with np.errstate(invalid="ignore"):
+            faults = {
+                "differs between phi and −phi": np.abs(right - left) > slack,
+                "falls as |phi| grows": np.diff(right, prepend=0) < -slack,
+                "is infinite": np.isinf(right) & (sizes <= 1),
+            }
+        for problem, broken in faults.items():
+            if broken.any():
+                function, remedy = self.given.function, "Pass a finite, rising function of |phi|"
+                point = (sizes[broken.argmax()], self.n)[: len(function.names)]
+                raise function.refusal(problem, point, remedy)
+
+    @cached_property
+    def form(self) -> tuple[Penalty, float] | None:
+        return form_of(self.curve, 1e-10)
+
+    @cached_property
+    def convex(self) -> bool:
+        return self.form[0].convex if self.form else Scan(self.curve).convex
+
+    @property
+    def terms(self) -> Terms:
+        if self.form is None:
+            return super().terms
+        (absolute, power, exponent), weight = self.form[0].terms, self.form[1]
+        return Terms(absolute * weight, power * weight, exponent)
+
+    def value(self, phi: Array, lam: Array | float) -> Array:
+        return lam * self.curve(phi)
+
+    @cached_property
+    def first_step(self) -> float:
+        """As short a step from 0 as the function resolves. One that cancels there needs more."""
+        return 1e-30 if self.curve(np.array([1e-30]))[0] else 1e-9 / self.width
+
+    def slope(self, size: Array) -> Array:
+        """The derivative at |φ| = size, from the right at 0."""
+        low, high = size * (1 - 1e-5), np.where(size > 0, size * (1 + 1e-5), self.first_step)
+        return (self.curve(high) - self.curve(low)) / (high - low)
+
+    def increment(self, beta: Array, step: Array, lam: Array | float) -> Array:
+        if self.form is not None:
+            return self.form[0].increment(beta, step, lam * self.form[1])
+        short = lam * step * np.sign(beta) * self.slope(np.abs(beta + step / 2))
+        near = np.abs(step) < 1e-5 * np.abs(beta)
+        return np.where(near, short, super().increment(beta, step, lam))
+
+    def scaled(self, n: float) -> tuple[Penalty, float]:
+        return self.given.scaled(n)
+
+    def limit(self, beta: Array) -> LimitPenalty:
+        return self.given.limit(beta)
