@@ -43,10 +43,13 @@ def check_path_limit(
     tolerance = None if tolerance is None else number("tolerance", tolerance)
     t = experiment.t
     if isinstance(t, Interval) and t.high > limit.unique_up_to():
-        parts = [_jumping(experiment, limit)]
+        parts = [_jumping(experiment, limit), _covariance(experiment, limit)]
     else:
-        parts = [_coupled(experiment, limit, tolerance), _normal_score(experiment)]
-    evidence = rules.all_of("path limit", [*parts, _covariance(experiment, limit)])
+        parts = [_coupled(experiment, limit, tolerance), _covariance(experiment, limit)]
+        # The score's law takes the most replications, and could not undo a failure.
+        if all(part.verdict is not Verdict.FAILS for part in parts):
+            parts.insert(1, _normal_score(experiment))
+    evidence = rules.all_of("path limit", parts)
     plots = (paths_over_band(experiment, limit),)
     return experiment.described(replace(evidence, plots=plots, detectable=parts[0].detectable))
 

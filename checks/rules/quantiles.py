@@ -1,12 +1,17 @@
 """The rules for rates and consistency. They use quantiles, since moments need not exist."""
 
+from collections.abc import Iterable
 from itertools import pairwise, permutations
 from math import inf, log
+
+import numpy as np
 
 from rootn.checks.replications import LOW, MID, TOP, Replications
 from rootn.checks.rules.base import (
     FAILS_RISK,
     HOLDS_RISK,
+    LOOKS,
+    WRONG_HOLDS,
     Outcome,
     Regime,
     conclude,
@@ -19,13 +24,17 @@ from rootn.checks.rules.bounds import Bounds, quantile
 from rootn.evidence import Evidence, Verdict
 
 LEVELS = {"median": 0.5, "95th percentile": 0.95}
+#: Stand-ins for a quantile that sits on the edge of an atom, where no bound can settle it.
+NEARBY = {"60th percentile": 0.6, "90th percentile": 0.9}
 FACTOR = 1.4
 FALLING, FLAT = 0.75, 0.9
 
 
-def _bounds(runs: Replications, size: int, risk: float) -> dict[str, list[Bounds]]:
+def _bounds(
+    runs: Replications, size: int, risk: float, levels: dict[str, float] = LEVELS
+) -> dict[str, list[Bounds]]:
     errors = [runs.at(rung, size)[:, 0] for rung in range(len(runs.ladder))]
-    return {name: [quantile(e, level, risk) for e in errors] for name, level in LEVELS.items()}
+    return {name: [quantile(e, level, risk) for e in errors] for name, level in levels.items()}
 
 
 def _fails_risk(runs: Replications) -> float:
@@ -49,18 +58,22 @@ def keeps_size(
         {} if at_least else {"falls": (TOP, TOP, LOW, MID)}
     )
 
+    def steady(size: int, levels: dict[str, float]) -> list[bool]:
+        # Two bounds make a ratio, and the stand-ins have a look of their own.
+        bounds = _bounds(runs, size, WRONG_HOLDS / (2 * (LOOKS + 1)), levels).values()
+        return [all(q[b].high <= factor * q[a].low < inf for a, b in pairs) for q in bounds]
+
+    def success(names: Iterable[str]) -> Outcome:
+        # Out of regime, an error that falls too fast can make a wrong rate look flat.
+        if regime and regime(LOW):
+            return open_question("", regime, LOW)
+        moves = "grow by less than" if at_least else "stay within"
+        return Verdict.HOLDS, f"its {' and '.join(names)} {moves} a factor {factor:g}"
+
     def decide() -> Outcome:
         for size in looks(512, most):
-            if all(
-                q[b].high <= factor * q[a].low < inf
-                for q in _bounds(runs, size, HOLDS_RISK / 2).values()
-                for a, b in pairs
-            ):
-                # Out of regime, an error that falls too fast can make a wrong rate look flat.
-                if regime and regime(LOW):
-                    return open_question("", regime, LOW)
-                moves = "grow by less than" if at_least else "stay within"
-                return Verdict.HOLDS, f"its median and 95th percentile {moves} a factor {factor:g}"
+            if all(steady(size, LEVELS)):
+                return success(LEVELS)
             for name, q in _bounds(runs, size, _fails_risk(runs)).items():
                 if q[TOP].low == inf:
                     return failure(f"its {name} is infinite", runs, regime, LOW)
@@ -71,6 +84,11 @@ def keeps_size(
                     ):
                         reason = f"its {name} {moves} by more than a factor {factor:g}, to the last"
                         return failure(reason, runs, regime, LOW)
+        choices = zip(LEVELS, steady(most, LEVELS), NEARBY, steady(most, NEARBY), strict=True)
+        names = [first if kept else second for first, kept, second, near in choices if kept or near]
+        has_atoms = len(np.unique(runs.at(TOP, most))) < 0.99 * most
+        if has_atoms and len(names) == len(LEVELS):
+            return success(names)
         reason = f"it moves by about the factor {factor:g} allowed: start the ladder higher"
         return open_question(reason, regime, LOW)
 

@@ -1,7 +1,10 @@
 """The rule for a distance that should tend to 0 in probability."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+import numpy as np
+
+from rootn.arguments import Array, Mask
 from rootn.checks.replications import MID, TOP, Replications
 from rootn.checks.rules.base import (
     FAILS_RISK,
@@ -11,6 +14,7 @@ from rootn.checks.rules.base import (
     Regime,
     conclude,
     failure,
+    looks,
     lower_rungs,
     open_question,
     spread,
@@ -21,6 +25,10 @@ from rootn.evidence import Evidence, Verdict
 #: With few enough exceedances allowed, 192 clean replications certify 5% and 1,024 certify 1%.
 SIZES = (64, 192, 1024, 2048, 4096)
 DEAR_SIZES = (64, 192, 512, 2048, 4096)
+#: Large distances that keep more than this share of their frequency are not getting rarer.
+_RARER = 2 / 3
+#: At the share allowed, this many are enough to show it for a fault twice as common.
+_RARE_CASES = 640
 
 
 def vanishes(
@@ -40,32 +48,46 @@ def vanishes(
     fail it, and the last is its upper bound, which alone can make it hold.
     """
 
-    def stuck_against(rung: int, wanted: bool) -> bool:
-        """Whether most pairs are certified to be stuck, or not to be, as wanted."""
+    def stuck(top: Array, lower: Array) -> Mask:
+        return np.asarray((top > STUCK * lower + rounding) | (top == np.inf))
+
+    def stuck_pairs(rung: int) -> Iterator[Mask]:
         for size in sizes:
+            yield stuck(runs.at(TOP, size)[:, 0], runs.at(rung, size)[:, 0])
+
+    rare_sizes = looks(1024, round(_RARE_CASES / allowed))
+
+    def exceeding(rung: int) -> Iterator[tuple[Array, Array]]:
+        """The distances over the tolerance, at the top and at a lower rung."""
+        for size in rare_sizes:
             top, lower = runs.at(TOP, size)[:, 0], runs.at(rung, size)[:, 0]
-            pairs = (top > STUCK * lower + rounding) | (top == float("inf"))
-            if proportion(pairs, FAILS_RISK if wanted else HOLDS_RISK).low > 0.5:
-                return wanted
-            if proportion(pairs, HOLDS_RISK).high < 0.5:
-                return not wanted
-        return False
+            yield top[top > tolerance], lower[lower > tolerance]
+
+    def recurs(rung: int) -> bool:
+        """Whether the distances over the tolerance get neither rarer nor smaller."""
+        from_top = (np.arange(len(top) + len(low)) < len(top) for top, low in exceeding(rung))
+        pairs = (stuck(top[: len(low)], low[: len(top)]) for top, low in exceeding(rung))
+        return _above(from_top, _RARER / (1 + _RARER)) and _above(pairs, 0.5)
 
     def decide() -> Outcome:
+        lower = lower_rungs(regime)
         for size in sizes:
             over = runs.at(TOP, size) > tolerance
             seen = f"{over[:, 0].sum()} of {size} distances at the top rung exceed {tolerance:g}"
             if proportion(over[:, -1], HOLDS_RISK).high < allowed:
-                if stuck_against(MID, False):
+                if _above((~pairs for pairs in stuck_pairs(MID)), 0.5, HOLDS_RISK):
                     return Verdict.HOLDS, f"{seen}, and they are shrinking"
                 return open_question(f"{seen}, but they are not seen to shrink", regime, MID)
-            if proportion(over[:, 0], FAILS_RISK).low > allowed:
-                if all(stuck_against(rung, True) for rung in lower_rungs(regime)):
+            if proportion(over[:, 0], FAILS_RISK / 2).low > allowed:
+                if all(_above(stuck_pairs(rung), 0.5) or recurs(rung) for rung in lower):
                     return failure(f"{seen}, and they are not shrinking", runs, regime, MID)
                 return open_question(f"{seen}, but may still shrink: raise n", regime, MID)
             if not over[:, 0].any() and proportion(over[:, -1], FAILS_RISK).low > allowed:
                 reason = f"{seen}, but the bound between grid points does: shorten the interval"
                 return open_question(reason, regime, MID)
+        too_many = (runs.at(TOP, size)[:, 0] > tolerance for size in rare_sizes)
+        if over[:, 0].mean() > allowed and all(map(recurs, lower)) and _above(too_many, allowed):
+            return failure(f"{seen}, and those are not getting rarer", runs, regime, MID)
         reason = f"{seen}, too near the {allowed:.0%} allowed to tell: raise n"
         return open_question(reason, regime, MID)
 
@@ -78,3 +100,13 @@ def vanishes(
         detectable=f"a distance over {tolerance:g} in {allowed:.0%} of samples",
         **spread(runs),
     )
+
+
+def _above(growing: Iterable[Mask], level: float, risk: float = FAILS_RISK / 2) -> bool:
+    """Whether a probability is certified to be above a level. Two ways to fail share the risk."""
+    for events in growing:
+        if len(events) and proportion(events, risk).low > level:
+            return True
+        if len(events) and proportion(events, HOLDS_RISK).high < level:
+            break
+    return False

@@ -43,7 +43,7 @@ CASES = [
     (lambda: law(TWINS), "has a singular E xx'"),
     (lambda: limit(TWINS), "Drop the columns that others determine"),
     (lambda: law(designs.linear([1], noise=stats.t(2))), "infinite variance. Use"),
-    (lambda: law(designs.linear([1], noise=stats.cauchy)), "infinite variance. Use"),
+    (lambda: law(designs.linear([1], noise=stats.cauchy)), "and no mean. Use"),
     (lambda: law(designs.from_table([[1], [2]], [1, 2])), "singular score covariance"),
     (lambda: law(designs.from_table([[1], [2], [3]], [1, 5, 2]), loss=Absolute()), "curvature"),
     (lambda: law(designs.from_table([[-1], [1]], [0, 1]), loss=Logistic()), "separated classes"),

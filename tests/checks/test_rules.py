@@ -18,8 +18,8 @@ def runs(draw, seed=0):
 
 
 def given(*rungs):
-    """Replications that take these values, in this order."""
-    found = runs(None)
+    """Replications that take these values, in this order, and then 0."""
+    found = runs(lambda n, size, rng: np.zeros(size))
     found._drawn.update(
         {n: np.reshape(v, (-1, 1)) * 1.0 for n, v in zip(LADDER, rungs, strict=True)}
     )
@@ -117,7 +117,7 @@ def steps(size, factor):
     ("rule", "verdict", "ratio", "edge", "risk"),
     [
         # ratio(factor) is the ratio of quantiles that the verdict is about, and edge its limit.
-        (rules.keeps_size, "holds", lambda f: 1 / f**2, 1 / 1.4, base.HOLDS_RISK / 2),
+        (rules.keeps_size, "holds", lambda f: 1 / f**2, 1 / 1.4, base.WRONG_HOLDS / 12),
         (rules.shrinks, "holds", lambda f: 1 / f, 1 / 0.75, base.HOLDS_RISK / 2),
         (rules.keeps_size, "fails", lambda f: f, 1.4**0.5, base.FAILS_RISK / 12),
         (rules.shrinks, "fails", lambda f: f, 0.9, base.FAILS_RISK / 12),
@@ -194,6 +194,29 @@ def test_an_atom_that_is_blurred_by_rounding_is_not_a_difference():
         return rules.converges_in_law("", found, [reference]).verdict
 
     assert (verdict(1e-12), verdict(0.3)) == ("holds", "fails")
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("share", [0.02, 0.1, 0.4])
+def test_a_rare_fault_fails_unless_it_gets_rarer_or_smaller(share, seed):
+    def verdict(chance, size_at):
+        def draw(n, size, rng):
+            faulty = rng.random(size) < chance(n / LADDER[-1])
+            return np.where(faulty, size_at(n / LADDER[-1]), 1e-3 / np.sqrt(n))
+
+        return rules.vanishes("", runs(draw, seed), tolerance=0.01, allowed=0.01).verdict
+
+    assert verdict(lambda m: share, lambda m: 1.0) == "fails"
+    assert verdict(lambda m: share * m**-0.125, lambda m: 1.0) == "undecided"
+    assert verdict(lambda m: share, lambda m: m**-0.125) == "undecided"
+
+
+@pytest.mark.parametrize(("power", "verdict"), [(0, "holds"), (-0.1, "fails")])
+def test_a_rate_is_decided_when_the_median_is_on_the_edge_of_an_atom(power, verdict):
+    def draw(n, size, rng):
+        return (rng.random(size) < 0.5) * (1 + rng.random(size)) * float(n) ** -power
+
+    assert rules.keeps_size("", runs(draw), statistic="").verdict == verdict
 
 
 def test_a_ladder_too_short_to_show_convergence_cannot_fail_it():

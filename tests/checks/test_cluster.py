@@ -1,0 +1,46 @@
+"""A check on a real Dask cluster, on loopback, gives the serial run's figures."""
+
+import os
+
+import numpy as np
+import pytest
+from distributed import LocalCluster
+
+import rootn
+from rootn.checks.cluster import cluster
+from rootn.claims.models.pinned import CORRELATED
+from rootn.errors import InvalidArgument
+from rootn.estimators import L1, Squared
+
+
+@pytest.fixture(scope="module")
+def address():
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, **options) as local:
+        yield local.scheduler_address
+
+
+def test_a_path_check_is_unchanged(address):
+    serial = rootn.check_path_limit(CORRELATED, loss=Squared(), penalty=L1())
+    with cluster(address):
+        assert rootn.check_path_limit(CORRELATED, loss=Squared(), penalty=L1()) == serial
+
+
+def test_a_worker_that_dies_part_way_changes_nothing(address, tmp_path):
+    here, killed = os.getpid(), tmp_path / "killed"
+
+    def sample(n, rng):
+        if n == 1000 and os.getpid() != here and not killed.exists():
+            killed.touch()
+            os._exit(1)
+        return rng.standard_normal(n)
+
+    serial = rootn.check_rate(np.mean, sample, 0)
+    with cluster(address):
+        assert rootn.check_rate(np.mean, sample, 0) == serial
+    assert killed.exists()
+
+
+def test_a_malformed_address_is_refused():
+    with pytest.raises(InvalidArgument, match="scheduler is 'nonsense://'"), cluster("nonsense://"):
+        pass
