@@ -11,9 +11,12 @@ from numpy.typing import ArrayLike
 from rootn.arguments import Array, Mask, finite_array, instance, number, shown, whole
 from rootn.checks.interval import checked_values
 from rootn.designs import Design
+from rootn.designs.cloud import chart
+from rootn.designs.minimum import Minimum
 from rootn.designs.population import Population, population_of
+from rootn.designs.wells import Scout
 from rootn.errors import InvalidArgument
-from rootn.estimators import L1, Loss, Penalty, Squared
+from rootn.estimators import L1, Contrast, Loss, Penalty, Squared
 from rootn.estimators.data import Moments
 from rootn.estimators.fits import Problem
 from rootn.estimators.knots import Knots, lasso_knots
@@ -109,9 +112,13 @@ class LimitLaw:
         if self.piecewise_linear:
             knots = self.knots(score, float(t.max()) or 1.0)
             return np.where(knots.certified[:, None, None], knots.evaluate(t), np.nan)
-        null, lambdas = self.limit_penalty.null, t * self._weight * self.penalty_scale
-        fits = solve(Problem(self._contrast(score), Squared(), null, lambdas, self.nulls))
-        return np.where(fits.certified[..., None], fits.coef, np.nan)
+        null, t = self.limit_penalty.null, t * self.penalty_scale
+        shape = len(score), t.shape[1], len(self.target)
+        if self.drift.any():  # it moves the score, so each t is a problem of its own
+            score = (score[:, None] + t[..., None] * self.drift).reshape(-1, shape[2])
+            t = np.broadcast_to(t, shape[:2]).reshape(-1, 1)
+        fits = solve(Problem(self._contrast(score), Squared(), null, t * self._weight, self.nulls))
+        return np.where(fits.certified[..., None], fits.coef, np.nan).reshape(shape)
 
     def knots(self, score: Array, upto: float) -> Knots:
         """The whole of a piecewise linear path, for t from 0 to `upto`."""
@@ -121,16 +128,17 @@ class LimitLaw:
 
     def unique_up_to(self) -> float:
         """The t up to which the limit's contrast is convex, so that its path cannot jump."""
-        if self.piecewise_linear:
+        if self.piecewise_linear or self.limit_penalty.null.convex:
             return np.inf
         nulls = np.ix_(self.nulls, self.nulls)
         least = 1 / np.linalg.eigvalsh(np.linalg.inv(self.hessian)[nulls])[-1]
-        v = np.geomspace(1e-3, 1e3, 601)
-        slopes = np.diff(self.limit_penalty.null.value(np.r_[0, v], 1.0)) / np.diff(np.r_[0, v])
-        bends = -np.diff(slopes) / np.diff((np.r_[0, v[:-1]] + v) / 2)
-        if bends[0] > 2 * bends[100:].max():  # it bends without bound towards 0
+        coarse, fine = (
+            _sharpest_bend(self.limit_penalty.null, 3),
+            _sharpest_bend(self.limit_penalty.null, 6),
+        )
+        if fine > 2 * coarse:  # it bends without bound, at a corner or towards 0
             return 0.0
-        return float(least / (bends.max() * self._weight * self.penalty_scale))
+        return float(least / (coarse * self._weight * self.penalty_scale))
 
     def reach(self, distance: float) -> float:
         """A t by which the penalty has moved the path about `distance` standard deviations."""
@@ -151,24 +159,46 @@ class LimitLaw:
         return Moments(self.hessian[None] / 2, -score / 2)
 
 
-def limit_law(design: Design, *, loss: Loss, penalty: Penalty, intercept: bool = False) -> LimitLaw:
+def _sharpest_bend(null: Penalty, decades: int) -> float:
+    """The most that the slope falls for each unit of v, on a grid that is finer if it is wider."""
+    v = np.r_[0, np.geomspace(10.0**-decades, 10.0**decades, 8 * decades**4 + 1)]
+    slopes = np.diff(null.value(v, 1.0)) / np.diff(v)
+    falls = -np.diff(slopes) - 1e-11 * slopes[1:]
+    return float(np.max(falls / np.diff(v[1:] + v[:-1]) * 2))
+
+
+def limit_law(
+    design: Design, *, loss: Loss | Contrast, penalty: Penalty, intercept: bool = False
+) -> LimitLaw:
     """The limit of √n(β̂_n(t) − β) on this design. Raises `NoLimit` where there is none."""
-    return law_of(checked_population(design, loss, intercept), penalty, intercept)
+    if not isinstance(loss, Contrast):
+        return law_of(checked_population(design, loss, intercept), penalty, intercept)
+    design = checked_design(design, intercept)
+    minimum = chart(design, Scout.of(design, loss))
+    minimum.require_limit(design, loss)
+    return law_at(minimum, penalty, loss.penalised)
+
+
+def checked_design(design: Design, intercept: bool) -> Design:
+    instance("design", design, Design, "designs.linear(beta=[1, 0])")
+    return design.with_constant() if intercept else design
 
 
 def checked_population(design: Design, loss: Loss, intercept: bool) -> Population:
-    instance("design", design, Design, "designs.linear(beta=[1, 0])")
-    instance("loss", loss, Loss, "Squared()")
-    return population_of(design.with_constant() if intercept else design, loss)
+    design = checked_design(design, intercept)
+    return population_of(design, instance("loss", loss, Loss, "Squared()"))
 
 
 def law_of(population: Population, penalty: Penalty, intercept: bool) -> LimitLaw:
+    return law_at(population, penalty, np.arange(len(population.target)) >= int(intercept))
+
+
+def law_at(minimum: Minimum, penalty: Penalty, penalised: Mask) -> LimitLaw:
     instance("penalty", penalty, Penalty, "L1()")
-    target = population.target
-    penalised = np.arange(len(target)) >= int(intercept)
-    limit = penalty.limit(target)
-    limit = dataclasses.replace(limit, drift=limit.drift * penalised)
-    return LimitLaw(target, population.hessian, population.score_covariance, penalised, limit)
+    limit, drift = penalty.limit(minimum.target[penalised]), np.zeros(len(penalised))
+    drift[penalised] = limit.drift
+    limit = dataclasses.replace(limit, drift=drift)
+    return LimitLaw(minimum.target, minimum.hessian, minimum.score_covariance, penalised, limit)
 
 
 def _definite(name: str, value: ArrayLike, p: int) -> Array:

@@ -99,7 +99,9 @@ def fit_path(
     weighed = np.zeros(len(grid)) if penalty is None else grid
     order = weighed.argsort()
     total = len(rows.y[0]) if sample_weight is None else sum(np.ravel(sample_weight).tolist())
-    problem = Problem(rows, loss, (penalty or L1()).for_total(total), weighed[order][None], penalised)
+    problem = Problem(
+        rows, loss, (penalty or L1()).for_total(total), weighed[order][None], penalised
+    )
     fits = solve(problem)
     if not fits.certified.all():
         t = int(fits.certified[0].argmin())

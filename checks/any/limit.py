@@ -10,6 +10,7 @@ import numpy as np
 from rootn.arguments import Array, finite_array, number, shown
 from rootn.checks import rules
 from rootn.checks.any.study import Estimator, Options, Sampler, Study, Truth, checked_function
+from rootn.checks.replications import Replications
 from rootn.checks.rules.law import TOLERANCE
 from rootn.checks.rules.vanishing import DEAR_SIZES
 from rootn.errors import InvalidArgument
@@ -47,11 +48,6 @@ def check_limit(
     tolerance = None if tolerance is None else number("tolerance", tolerance)
     draws = _draws(limit, study)
     scales = _scales(draws)
-    statistics = _statistics(scales)
-    references = [
-        rules.Reference.from_draws(name, values := f(draws), float(_scales(values[:, None])[0]))
-        for name, f in statistics.items()
-    ]
 
     def error(data: Any, n: int, size: int, truth: Array) -> Array:
         return study.errors(estimator, data, size, truth) * math.pow(n, rate)
@@ -62,13 +58,8 @@ def check_limit(
         return study.shaped("influence", mean, size) * math.pow(n, rate)
 
     def law_of(name: str, value: Callable[..., Array], tolerance: float, climb: bool) -> Evidence:
-        runs = study.replicate(name, value, len(scales)).mapped(
-            lambda u: np.column_stack([f(u) for f in statistics.values()])
-        )
-        most = study.most(16_384)
-        return rules.converges_in_law(
-            name, runs, references, tolerance=tolerance, most=most, climb=climb
-        )
+        runs = study.replicate(name, value, len(scales))
+        return has_law(name, runs, draws, tolerance=tolerance, most=study.most(16_384), climb=climb)
 
     if influence is None:
         return study.described(law_of("limit law", error, tolerance or TOLERANCE, False))
@@ -83,6 +74,17 @@ def check_limit(
     )
     parts = [coupled, law_of("law of the mean influence", linear, TOLERANCE, True)]
     return study.described(rules.all_of("limit law", parts, detectable=coupled.detectable))
+
+
+def has_law(check: str, runs: Replications, draws: Array, **options: Any) -> Evidence:
+    """Judge whether replications of a vector have the law of `draws`."""
+    statistics = _statistics(_scales(draws))
+    references = [
+        rules.Reference.from_draws(name, values := f(draws), float(_scales(values[:, None])[0]))
+        for name, f in statistics.items()
+    ]
+    runs = runs.mapped(lambda u: np.column_stack([f(u) for f in statistics.values()]))
+    return rules.converges_in_law(check, runs, references, **options)
 
 
 def _draws(limit: Any, study: Study) -> Array:

@@ -154,6 +154,12 @@ class OfResidual(Measured):
                 slope = np.where(np.abs(y - eta - kink.residual) <= 1.01 * width, 0.0, slope)
         return slope
 
+    def derivative_error(self, y: Array, eta: Array) -> Array:
+        if self.slope is not None:
+            return super().derivative_error(y, eta)
+        rounding = np.maximum(EPS * np.abs(self._of(y - eta)), self._scans[0].floor)
+        return np.nan_to_num(rounding / (FIRST * self._local(y, eta)[1]), posinf=0)
+
     @property
     def kinks(self) -> tuple[Kink, ...]:
         return self._scans[0].kinks

@@ -81,8 +81,9 @@ class Given(Penalty):
     def scaled(self, n: float) -> tuple[Penalty, float]:
         return self.at(n), 1.0
 
-    def _settled(self, early: Array, late: Array, where: str) -> Array:
+    def _settled(self, seen: list[Array], where: str) -> Array:
         """The limit of a sequence seen at two large n."""
+        early, late = seen
         if np.any(~(late <= (1 + _SAME) * early + 1e-7)):
             raise Unsupported(
                 f"{self} has no limit J∞: n·J_n grows without bound {where}. "
@@ -94,12 +95,12 @@ class Given(Penalty):
         active, drift = beta != 0, np.zeros(len(beta))
         if active.any():
             slopes = [n**0.5 * self.at(n).slope(np.abs(beta[active])) for n in _FAR]
-            drift[active] = np.sign(beta[active]) * self._settled(*slopes, where="around β")
+            drift[active] = np.sign(beta[active]) * self._settled(slopes, "around β")
         horizon = _NEAR if self.at(_NEAR[1]).first_step > 1e-30 else _FAR
         early, late = (AtSize(self, n, n**-0.5, n) for n in horizon)
         try:
-            sizes = (null.value(np.array([1.0, 1e3]), 1.0) for null in (early, late))
-            lasts = self._settled(*sizes, where="around 0").any()
+            sizes = [null.value(np.array([1.0, 1e3]), 1.0) for null in (early, late)]
+            lasts = bool(self._settled(sizes, "around 0").any())
         except Unsupported:
             if not active.all():
                 raise

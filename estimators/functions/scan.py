@@ -39,7 +39,7 @@ class Scan:
     def _jitter(self) -> Array:
         """Fourth differences over steps so short that only rounding is left in them."""
         near = self.at(POINTS[:, None] * (1 + 1e-4 * _WINDOW + 1e-4 / np.pi))
-        return np.nan_to_num(np.quantile(np.abs(np.diff(near, 4)), 0.75, axis=1)) / 4
+        return np.asarray(np.nan_to_num(np.quantile(np.abs(np.diff(near, 4)), 0.75, axis=1) / 4))
 
     @cached_property
     def floor(self) -> float:

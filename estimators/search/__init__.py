@@ -40,7 +40,7 @@ def search(problem: Problem, starts: Array | None, precision: float) -> Fits:
     count, rest = max(map(len, arrays)), (problem.penalty, lambdas, problem.penalised)
     if isinstance(data, Moments):
         hessian = 2 * _definite(np.broadcast_to(data.gram, (count, *data.gram.shape[1:])))
-        centre = np.linalg.solve(hessian, 2 * data.cross[..., None])[..., 0]
+        centre: Array = np.asarray(np.linalg.solve(hessian, 2 * data.cross[..., None])[..., 0])
         lengths = np.sqrt(np.diagonal(hessian, axis1=1, axis2=2).mean(axis=0))
         scale = (np.abs(centre * lengths).max() or 1.0) / lengths
         plan = Search(centre[:, None], hessian, scale, precision * scale)

@@ -74,7 +74,7 @@ class Search:
 def _least(values: Array, groups: int) -> Index:
     """Where the least of each of `groups` equal runs of values is."""
     runs = np.nan_to_num(values, nan=np.inf).reshape(groups, -1)
-    return np.arange(groups) * runs.shape[1] + runs.argmin(axis=1)
+    return np.asarray(np.arange(groups) * runs.shape[1] + runs.argmin(axis=1))
 
 
 def _on_supports(plain: Points, penalised: Mask) -> tuple[Index, Array]:
@@ -90,4 +90,4 @@ def _on_supports(plain: Points, penalised: Mask) -> tuple[Index, Array]:
     hessian = np.where(kept[..., None] & kept[..., None, :], plain.hessian[:, None], np.eye(p))
     pull = (plain.hessian @ plain.phi[..., None])[:, None] * kept[..., None]
     origin = np.repeat(np.arange(count), kept.shape[1])
-    return origin, np.linalg.solve(hessian, pull).reshape(-1, p)
+    return origin, np.asarray(np.linalg.solve(hessian, pull).reshape(-1, p))

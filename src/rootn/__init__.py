@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from rootn.checks.any.limit import check_limit as check_limit
     from rootn.checks.any.size import check_consistency as check_consistency
     from rootn.checks.any.size import check_rate as check_rate
+    from rootn.checks.audit.result import Audit as Audit
+    from rootn.checks.audit.run import audit as audit
     from rootn.checks.inequality import check_inequality as check_inequality
     from rootn.checks.interval import Interval as Interval
     from rootn.checks.limit import LimitLaw as LimitLaw
@@ -39,6 +41,8 @@ if TYPE_CHECKING:
 
 _SUBPACKAGES = ("designs", "estimators", "strategies")
 _HOMES = {
+    "checks.audit.result": ("Audit",),
+    "checks.audit.run": ("audit",),
     "checks.interval": ("Interval",),
     "checks.limit": ("LimitLaw", "limit_law"),
     "checks.path.error": (

@@ -73,7 +73,8 @@ class Evidence:
     `rungs` holds `statistic` along the ladder, and `band` says what their value and band are.
     `wrong_holds` and `wrong_fails` bound the chance of each wrong verdict; they are None where
     nothing is random. `detectable` is the smallest error that would have prevented `holds`.
-    A check of several statements has one of `parts` for each.
+    A check of several statements has one of `parts` for each. A condition of a theorem is
+    `assumed` if nothing could test it, and `needed` unless the theorem can do without it.
     """
 
     check: str
@@ -92,6 +93,8 @@ class Evidence:
     plots: tuple[Plot, ...] = ()
     parts: tuple["Evidence", ...] = ()
     seed: int | None = None
+    assumed: bool = False
+    needed: bool = True
 
     def require(self) -> None:
         """Raise an AssertionError unless the verdict is `holds`."""

@@ -67,14 +67,22 @@ def location(centre: float = 0.0, *, noise: Any = None) -> Design:
     return linear([centre], noise=noise, atoms=[[1.0]])
 
 
-def from_table(X: ArrayLike, y: ArrayLike) -> Design:
-    """Real data as the population: a sample draws its rows with replacement."""
+def from_table(X: ArrayLike, y: ArrayLike, *, noise: Any = None) -> Design:
+    """Real data as the population: a sample draws its rows with replacement.
+
+    `X` and `y` are arrays or data frames, and either may be a single column. Any `noise` is
+    added to each y that is drawn, so y may be the mean of a model that is not linear.
+    """
+    X = np.asarray(X)[:, None] if getattr(X, "ndim", 2) == 1 else X
+    y = np.asarray(y)[:, 0] if getattr(y, "shape", ())[1:] == (1,) else y
     table = _rows("X", X, None)
     response = finite_array("y", y, (len(table),)).copy()
-    recipe = {"kind": "table", "X": table, "y": response}
-    exact = Additive(Noise({"values": [0.0], "shares": [1.0]}))
+    recipe: dict[str, Any] = {"kind": "table", "X": table, "y": response}
+    law = Noise({"values": [0.0], "shares": [1.0]} if noise is None else noise)
     description = "table of {} rows and {} columns".format(*table.shape)
-    return Design(Atoms(table, response), exact, None, recipe, description)
+    if noise is not None:
+        recipe, description = recipe | {"noise": law.recipe}, f"{description}, noise {law}"
+    return Design(Atoms(table, response), Additive(law), None, recipe, description)
 
 
 def rebuild(recipe: dict[str, Any]) -> Design:

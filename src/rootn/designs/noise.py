@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from scipy import stats
+from scipy.stats.sampling import NumericalInversePolynomial
 
 from rootn.arguments import Array, shown
 from rootn.errors import InvalidArgument
@@ -77,7 +78,31 @@ class Noise:
     def draw(self, shape: tuple[int, ...], rng: np.random.Generator) -> Array:
         if self.discrete:
             return rng.choice(self.atoms[0], size=shape, p=self.atoms[1])
+        if self._inverse is not None:
+            return self.quantiles(rng.random(shape))
         return np.asarray(self.law.rvs(size=shape, random_state=rng), dtype=np.float64)
+
+    def quantiles(self, levels: Array) -> Array:
+        return np.asarray((self._inverse or self.law).ppf(levels), dtype=np.float64)
+
+    @cached_property
+    def _inverse(self) -> Any:
+        """Quantiles to 1e-11, for a law that SciPy would draw from by finding one root at a time."""
+        family = type(getattr(self.law, "dist", None))
+        methods = [getattr(family, name, None) for name in ("_ppf", "_rvs")]
+        if methods != [getattr(stats.rv_continuous, name) for name in ("_ppf", "_rvs")]:
+            return None
+        centre = self._edges[np.argmax(np.nan_to_num(self.law.pdf(self._edges), posinf=0))]
+        return NumericalInversePolynomial(self.law, center=centre, u_resolution=1e-11)
+
+    @cached_property
+    def median(self) -> float:
+        return float(self.law.ppf(0.5))
+
+    @cached_property
+    def spread(self) -> float:
+        """A standard deviation that survives heavy tails."""
+        return float(np.diff(self.law.ppf([0.16, 0.84]))[0] / 2)
 
     @property
     def has_sums(self) -> bool:
@@ -148,8 +173,9 @@ class Noise:
         nodes = edges[:, :-1, None] + np.diff(edges)[..., None] * (unit_nodes + 1) / 2
         weights = unit_weights * np.nan_to_num(self.law.pdf(nodes), posinf=1.0)
         # Each panel gets its exact mass, so that a rough density costs little.
-        lower = edges[:, 1:] <= self.law.ppf(0.5)
-        mass = np.where(lower, np.diff(self.law.cdf(edges)), -np.diff(self.law.sf(edges)))
+        distinct, back = np.unique(edges, return_inverse=True)
+        below, above = self.law.cdf(distinct)[back], self.law.sf(distinct)[back]
+        mass = np.where(edges[:, 1:] <= self.median, np.diff(below), -np.diff(above))
         weights *= (mass / np.maximum(weights.sum(axis=2), 1e-300))[..., None]
         return nodes.reshape(len(breaks), -1), weights.reshape(len(breaks), -1)
 
@@ -157,8 +183,14 @@ class Noise:
         """What `rule` misses of a non-negative integrand's mean: infinite if the mean is."""
         if self.discrete:
             return 0.0
-        levels = np.array([1e-9, 1e-13])
-        near, far = levels * (integrand(self.law.ppf(levels)) + integrand(self.law.isf(levels)))
+        # An integrand that overflows far out is judged on the deepest levels where it does not.
+        for deepest in 1e-13, 1e-9, 1e-6, 1e-3:
+            levels = np.array([deepest ** (9 / 13), deepest])
+            with np.errstate(over="ignore"):
+                tails = integrand(self.law.ppf(levels)) + integrand(self.law.isf(levels))
+            if np.isfinite(tails).all():
+                break
+        near, far = levels * tails
         if far == 0:
             return 0.0
         decay = np.log(near / far) / np.log(levels[0] / levels[1]) if near > 0 else 1.0
@@ -167,7 +199,7 @@ class Noise:
 
 def _classic(law: Any) -> Any:
     """`law` with the methods of a frozen distribution, whichever of SciPy's kinds it is."""
-    if isinstance(law, stats.rv_continuous | stats.rv_discrete) and not law.numargs:
+    if isinstance(law, stats.rv_continuous | stats.rv_discrete) and not law.shapes:
         return law()
     if isinstance(law, stats.distributions.rv_frozen):
         return law

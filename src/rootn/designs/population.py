@@ -1,77 +1,27 @@
 """What a loss makes of a design: the target β, the Hessian Γ and the score's covariance Σ."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from rootn.arguments import Array
+from rootn.arguments import Array, shown
 from rootn.designs.design import Design
+from rootn.designs.integrals import ORDER, Integrals
+from rootn.designs.minimum import Minimum, is_definite, relative_gap, require_definite, snapped_note
+from rootn.designs.minimum import relative_eigenvalues as relative_eigenvalues
 from rootn.designs.responses import Additive
+from rootn.designs.wells import Scout, lowest
 from rootn.errors import NoLimit
-from rootn.estimators.losses import Loss
+from rootn.estimators.losses import Loss, follows_residual
 
 EPS = float(np.finfo(np.float64).eps)
-_ORDER = 12
+#: The relative error of a derivative found by differences.
+_DIFFERENCING = 1e-9
 
 
-class Expected(NamedTuple):
-    """Means over y at each node of x: of ρ', of its square, and its derivative in η."""
-
-    slope: Array
-    square: Array
-    curvature: Array
-
-
-class Integrals:
-    """Expectations under a design: exact sums on atoms, and quadrature of this order elsewhere."""
-
-    def __init__(self, design: Design, loss: Loss, order: int = _ORDER) -> None:
-        self.design, self.loss, self.order = design, loss, order
-        self.nodes = design.columns.nodes(order)
-
-    def rule(self, eta: Array) -> tuple[Array, Array]:
-        """Values of y and their weights, at each node."""
-        breaks = eta[:, None] + np.array([kink.residual for kink in self.loss.kinks])
-        return self.design.response.rule(self.nodes.signal, breaks, self.order)
-
-    def at(self, eta: Array) -> Expected:
-        loss, response, signal = self.loss, self.design.response, self.nodes.signal
-        if loss.pools:
-            # ρ' is affine in y, so two moments settle it, however heavy the tails.
-            mean, variance = response.moments(signal)
-            slope = loss.derivative(mean, eta)
-            gain = loss.derivative(np.ones(1), np.zeros(1)) - loss.derivative(*np.zeros((2, 1)))
-            return Expected(slope, slope**2 + gain**2 * variance, loss.curvature(mean, eta))
-        y, weights = self.rule(eta)
-        slopes = loss.derivative(y, eta[:, None])
-        curvature = (weights * loss.curvature(y, eta[:, None])).sum(axis=1)
-        for kink in loss.kinks:
-            if kink.jump:
-                curvature += kink.jump * response.density(signal, eta + kink.residual)
-        return Expected((weights * slopes).sum(1), (weights * slopes**2).sum(1), curvature)
-
-    def gradient(self, phi: Array) -> Array:
-        return self.nodes.average(self.at(self.nodes.X @ phi).slope)
-
-    def matrices(self, phi: Array) -> tuple[Array, Array]:
-        """Γ and Σ at φ. A fixed design's mean score at each x is not random, and adds nothing."""
-        slope, square, curvature = self.at(self.nodes.X @ phi)
-        spread = square - slope**2 if self.design.columns.fixed else square
-        return self.nodes.gram(curvature), self.nodes.gram(spread)
-
-
-@dataclass(frozen=True)
-class Population:
-    """β, Γ and Σ. `target_error` bounds each coordinate's error; `matrix_error` is relative."""
-
+@dataclass(frozen=True, kw_only=True)
+class Population(Minimum):
     integrals: Integrals
-    target: Array
-    hessian: Array
-    score_covariance: Array
-    target_error: Array
-    matrix_error: float
-    notes: tuple[str, ...]
 
     @property
     def design(self) -> Design:
@@ -84,51 +34,106 @@ class Population:
 
 def population_of(design: Design, loss: Loss) -> Population:
     """Find the minimiser of the mean loss. Raises NoLimit where there is no √n limit."""
-    fine, coarse = Integrals(design, loss), Integrals(design, loss, _ORDER * 2 // 3)
+    population = survey(design, loss)
+    population.require_limit(design, loss, population.integrals.nodes.gram())
+    return population
+
+
+def survey(design: Design, loss: Loss) -> Population:
+    """The same, whatever Γ and Σ prove to be. Raises NoLimit only if no minimiser is found."""
+    fine, coarse = Integrals(design, loss), Integrals(design, loss, ORDER * 2 // 3)
     nodes = fine.nodes
     loss.check_response("design", fine.rule(nodes.signal)[0])
-    _require_definite(design, "E xx'", nodes.gram(), "Drop the columns that others determine")
+    require_definite(design, "E xx'", nodes.gram(), "Drop the columns that others determine")
     start = np.zeros(nodes.X.shape[1]) if design.beta is None else design.beta
     missed = _tail_share(fine)
+    if missed == np.inf and not np.isfinite(fine.slope(nodes.signal)).all():
+        problem = f"({design}) gives the score of {loss} infinite variance, and no mean"
+        raise NoLimit("design", problem, "Use lighter tails, or a loss such as Huber()")
 
     def error_at(phi: Array) -> Array:
         expected = fine.at(eta := nodes.X @ phi)
-        sizes = np.sqrt(expected.square) + np.abs(expected.curvature) * (np.abs(nodes.X) @ abs(phi))
+        size = (
+            np.sqrt(np.nan_to_num(expected.square, posinf=0))
+            + fine.spread * abs(expected.curvature) * loss.measured
+        )
+        sizes = size + np.abs(expected.curvature) * (np.abs(nodes.X) @ abs(phi))
         rounding = 4 * EPS * np.sqrt(np.diag(nodes.gram(sizes**2)))
-        quadrature = np.abs(nodes.average(fine.at(eta).slope) - coarse.gradient(phi))
+        rounding += _DIFFERENCING * loss.measured * np.sqrt(np.diag(nodes.gram(size**2)))
+        quadrature = np.abs(nodes.average(fine.slope(eta)) - coarse.gradient(phi))
         error: Array = rounding + quadrature
         return error
 
     # The generating β is kept as it is when it is the target, tiny coordinates and all.
-    generating = design.beta is not None and np.all(abs(fine.gradient(start)) <= error_at(start))
-    target = start if generating else _minimise(fine, start)
+    level = design.beta is not None and np.all(abs(fine.gradient(start)) <= error_at(start))
+    rivals: tuple[Array, ...] = ()
+    if loss.convex:
+        target = start if level else _minimise(fine, start)
+    else:
+        target, rivals = _global(fine, coarse, start, bool(level))
+    generating = level and target is start
     hessian, covariance = fine.matrices(target)
-    remedy = "Use noise with a density at the loss's kinks, or a loss with curvature"
-    _require_definite(design, f"Hessian Γ under {loss}", hessian, remedy, nodes.gram())
-    _require_definite(design, "score covariance Σ", covariance, "Add noise: the fit is exact")
-    error = np.abs(np.linalg.inv(hessian)) @ error_at(target)
-    notes: tuple[str, ...] = ()
-    if generating:
-        error = np.zeros_like(error)
-    elif (tiny := np.abs(target) <= 10 * error).any():
-        # J∞ is discontinuous at β_j = 0, so rounding must not decide which side we are on.
-        snapped = _minimise(fine, np.where(tiny, 0.0, target), np.flatnonzero(~tiny))
-        if np.all(np.abs(fine.gradient(snapped)) <= 10 * np.abs(hessian) @ error):
-            target, columns = snapped, np.flatnonzero(tiny).tolist()
-            notes = (f"The target is within numerical error of 0 at {columns}, and is set to 0.",)
+    if missed == np.inf:
+        covariance = np.full_like(covariance, np.inf)
+    notes = _not_a_minimum(fine, start) if level and not generating else ()
+    error = np.zeros(len(target))
+    if not generating and is_definite(hessian):
+        error = np.abs(np.linalg.inv(hessian)) @ error_at(target)
+        if (tiny := np.abs(target) <= 10 * error).any():
+            # J∞ is discontinuous at β_j = 0, so rounding must not decide which side we are on.
+            snapped = _minimise(fine, np.where(tiny, 0.0, target), np.flatnonzero(~tiny))
+            if np.all(np.abs(fine.gradient(snapped)) <= 10 * np.abs(hessian) @ error):
+                target, notes = snapped, notes + snapped_note(tiny)
     rough = coarse.matrices(target)
-    matrix_error = missed + max(map(_relative_gap, rough, (hessian, covariance)))
-    return Population(fine, target, hessian, covariance, error, matrix_error, notes)
+    return Population(
+        integrals=fine,
+        target=target,
+        hessian=hessian,
+        score_covariance=covariance,
+        target_error=error,
+        matrix_error=missed
+        + max(map(relative_gap, rough, (hessian, covariance)))
+        + 1e-7 * loss.measured,
+        notes=notes,
+        rivals=rivals,
+    )
 
 
-def relative_eigenvalues(matrix: Array, reference: Array) -> Array:
-    """The eigenvalues of reference⁻¹ · matrix, rising."""
-    whiten = np.linalg.inv(np.linalg.cholesky(reference))
-    return np.linalg.eigvalsh(whiten @ matrix @ whiten.T).astype(np.float64)
+class OffAxis(NoLimit):
+    """The minimum lies where quadrature along the signal does not reach."""
 
 
-def _relative_gap(matrix: Array, reference: Array) -> float:
-    return float(np.abs(relative_eigenvalues(matrix, reference) - 1).max())
+def _global(
+    fine: Integrals, coarse: Integrals, start: Array, level: bool
+) -> tuple[Array, tuple[Array, ...]]:
+    """The lowest of the minima that a search finds, and any that tie with it."""
+    design, nodes, centre = fine.design, fine.nodes, start
+    gram = nodes.gram()
+    if design.beta is None and follows_residual(fine.loss.value):
+        centre = np.asarray(np.linalg.solve(gram, nodes.average(nodes.signal)))
+    scout = Scout.of_loss(design, fine.loss, centre)
+    scale, found = scout.contrast.scale, scout.wells(any(kink.step for kink in fine.loss.kinks))
+    # With normal columns, a part of φ that is uncorrelated with the signal can point any way.
+    free = [np.linalg.solve(gram, nodes.spread @ phi) for phi in found]
+    along = [np.abs(part / scale).max() < 0.3 for part in free]
+    if not any(along):
+        both = " and ".join(shown((found[0] - k * free[0]).round(2)) for k in (0, 2))
+        problem = f"({design}) gives {fine.loss} two equal minima, near {both}"
+        raise OffAxis("design", problem, "Use a convex loss, or an intercept")
+    wells = [start] * level
+    wells += [
+        _minimise(fine, w - part) for w, part, on in zip(found, free, along, strict=True) if on
+    ]
+    means = np.array([fine.mean(well) for well in wells])
+    error = max(abs(coarse.mean(well) - mean) for well, mean in zip(wells, means, strict=True))
+    return lowest(wells, means, 10 * error + 1e-11 * np.abs(means).max(), scale, 1e-3)
+
+
+def _not_a_minimum(integrals: Integrals, beta: Array) -> tuple[str, ...]:
+    nodes = integrals.nodes
+    bend = nodes.shares @ integrals.at(nodes.X @ beta).curvature
+    kind = "no minimum" if bend < 0 else "only a local minimum"
+    return (f"The generating β is {kind}: Eψ' = {bend:.4g} there.",)
 
 
 def _tail_share(integrals: Integrals) -> float:
@@ -138,14 +143,11 @@ def _tail_share(integrals: Integrals) -> float:
         return 0.0
     noise = design.response.noise
     if loss.pools:
-        share = 0.0 if np.isfinite(noise.moments).all() else np.inf
-    else:
-        missed = noise.tail_share(lambda y: loss.derivative(y, np.zeros(1)) ** 2)
-        share = missed and missed / float(integrals.at(integrals.nodes.signal).square.max())
-    if not np.isfinite(share):
-        problem = f"({design}) gives the score of {loss} infinite variance"
-        raise NoLimit("design", problem, "Use lighter tails, or a loss such as Huber()")
-    return float(share)
+        return 0.0 if np.isfinite(noise.moments).all() else np.inf
+    missed = noise.tail_share(lambda y: loss.derivative(y, np.zeros(1)) ** 2)
+    if missed in (0, np.inf):
+        return missed
+    return missed / float(integrals.at(integrals.nodes.signal).square.max())
 
 
 def _minimise(integrals: Integrals, start: Array, free: np.ndarray | slice = slice(None)) -> Array:
@@ -156,10 +158,11 @@ def _minimise(integrals: Integrals, start: Array, free: np.ndarray | slice = sli
         expected = integrals.at(nodes.X @ phi)
         gradient = nodes.average(expected.slope)[free]
         hessian = nodes.gram(np.abs(expected.curvature))[free][:, free]
-        typical = np.sqrt(nodes.shares @ expected.square) / (np.abs(nodes.signal).max() or 1.0)
+        size = nodes.shares @ np.nan_to_num(expected.square, posinf=0)
+        typical = np.sqrt(size) / (np.abs(nodes.signal).max() or 1.0)
         step = np.zeros_like(phi)
-        step[free] = -np.linalg.solve(hessian + 1e-9 * typical * gram, gradient)
-        descent = -gradient @ step[free]
+        step[free] = -np.linalg.solve(hessian + 1e-9 * (typical or 1.0) * gram, gradient)
+        descent = float(-gradient @ step[free])
         move = np.abs(nodes.X @ step).max() / (1 + np.abs(nodes.X @ phi).max())
         if descent <= 0 or (move < 1e-7 and descent > previous / 4):
             return phi
@@ -172,17 +175,3 @@ def _minimise(integrals: Integrals, start: Array, free: np.ndarray | slice = sli
     problem = f"({integrals.design}) gives {integrals.loss} no minimum with curvature"
     remedy = "Check for separated classes, or for absolute loss on a discrete response"
     raise NoLimit("design", problem, remedy)
-
-
-def _require_definite(
-    design: Design, name: str, matrix: Array, remedy: str, reference: Array | None = None
-) -> None:
-    """Refuse a matrix that is singular, or infinite, whatever the units of the columns."""
-    least = 0.0
-    if np.isfinite(matrix).all() and np.diag(matrix).min() > 0:
-        scale = np.diag(np.diag(matrix)) if reference is None else reference
-        values = relative_eigenvalues(matrix, scale)
-        least = values[0] / values[-1]
-    if least < 1e-13:
-        problem = f"({design}) has a singular {name}: its eigenvalues' ratio is {least:.2g}"
-        raise NoLimit("design", problem, remedy)

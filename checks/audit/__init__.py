@@ -1,0 +1,1 @@
+"""The audit of a new contrast: the theorems' conditions one by one, then their conclusions."""

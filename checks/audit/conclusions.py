@@ -1,0 +1,164 @@
+"""The theorems' conclusions by simulation: consistency, the rate and the limit law."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rootn.arguments import Array
+from rootn.checks import rules
+from rootn.checks.any.limit import has_law
+from rootn.checks.audit.exponent import Rate, has_root_rate
+from rootn.checks.audit.simulation import ROWS_LADDER, Simulation
+from rootn.checks.limit import LimitLaw
+from rootn.checks.replications import MID, TOP, Replications
+from rootn.checks.seeds import Stream
+from rootn.designs.minimum import Minimum
+from rootn.evidence import Evidence, Verdict
+
+_MOST = 4096
+_PILOT = 64
+#: For the coupled distance on rows, in sd. The last is only for remainders slower than n^-½.
+_TOLERANCES = 0.1, 0.15, 0.25, 0.4
+
+
+class _Column(Replications):
+    """One statistic of replications that several rules share."""
+
+    def __init__(self, runs: Replications, index: int) -> None:
+        self.runs, self.index, self.ladder = runs, index, runs.ladder
+
+    def at(self, rung: int, size: int) -> Array:
+        return self.runs.at(rung, size)[:, self.index, None]
+
+    def count(self, rung: int) -> int:
+        return self.runs.count(rung)
+
+    def notes(self) -> tuple[str, ...]:
+        return self.runs.notes()
+
+
+@dataclass(frozen=True)
+class Conclusions:
+    """Errors are in the limit's sd, or with no limit in the contrast's own scales."""
+
+    simulation: Simulation
+    law: LimitLaw | None
+    target_error: Array
+    matrix_error: float
+
+    @classmethod
+    def of(cls, simulation: Simulation, law: LimitLaw | None, minimum: Minimum) -> "Conclusions":
+        return cls(simulation, law, minimum.target_error, minimum.matrix_error)
+
+    @property
+    def unit(self) -> Array:
+        return self.simulation.contrast.scale if self.law is None else self.law.sd
+
+    def statistics(self, n: int, size: int, rng: np.random.Generator) -> Array:
+        """Each sample's sup error, and its sup distance from the limit at its own score."""
+        sample = self.simulation.sampler.draw(n, size, rng)
+        errors = [self.simulation.errors(sample)]
+        if self.law is not None:
+            errors.append(n**0.5 * errors[0] - self.law.at(sample.score, self.simulation.t[None]))
+        return np.asarray(np.abs(np.stack(errors, axis=1) / self.unit).max(axis=(2, 3)))
+
+    def plan(
+        self, remainder: float, ladder: tuple[int, ...] | None
+    ) -> tuple[tuple[int, ...], float]:
+        """A ladder, unless one is given, and the tightest tolerance that a true limit meets on it.
+
+        The coupled distance falls as n^-remainder. On rows its size comes from a pilot, which does
+        not depend on the run's seed.
+        """
+        sampler = self.simulation.sampler
+        if sampler.free or sampler.local:
+            rungs = sampler.ladder
+            while self._drift(rungs[TOP]) > 1e-2 and rungs[0] >= 1e4:
+                rungs = tuple(n // 10 for n in rungs)
+            return ladder or rungs, 0.05 if sampler.free and rungs[TOP] >= 1e9 else 0.25
+        if self.law is None:
+            slow = self.simulation.rough and len(self.unit) > 1
+            return ladder or ((100, 1_000, 10_000) if slow else ROWS_LADDER), np.inf
+        pilot = self.statistics(ROWS_LADDER[MID], _PILOT, Stream(0).generator())[:, 1]
+        # A multiple of the upper quartile stands for the tail, which a pilot cannot see.
+        tail = (1 + 4 * remainder) * np.quantile(np.nan_to_num(pilot, nan=0), 0.75)
+        tolerances = _TOLERANCES if remainder < 0.5 else _TOLERANCES[:-1]
+
+        def met(rungs: tuple[int, ...]) -> list[float]:
+            likely = tail * (ROWS_LADDER[MID] / rungs[TOP]) ** remainder
+            return [tolerance for tolerance in tolerances if likely < tolerance]
+
+        ladders = [tuple(k * n for n in ROWS_LADDER) for k in (1, 2, 4, 8, 16)]
+        ladders = [rungs for rungs in ladders if rungs[TOP] <= sampler.largest_n] or ladders[:1]
+        ladder = ladder or next(filter(met, ladders), ladders[-1])
+        return ladder, min(met(ladder), default=tolerances[-1])
+
+    def _drift(self, n: int) -> float:
+        """The target's numerical error, in standard errors at n."""
+        return float(n**0.5 * np.max(self.target_error / self.unit))
+
+    def judged(
+        self, ladder: tuple[int, ...], tolerance: float, obstacle: str
+    ) -> tuple[list[Evidence], Rate]:
+        """`obstacle` says why there is no limit, if there is none."""
+        runs = self.simulation.replicate("fits", self.statistics, ladder)
+        regime = None if self.law is None else lambda rung: self._excuse(ladder, rung)
+        most = _MOST // 4 if self.simulation.rough and len(self.unit) > 1 else _MOST
+        consistency = rules.shrinks(
+            "consistency",
+            _Column(runs, 0),
+            statistic="sup error",
+            rounding=float(np.max(self.target_error / self.unit)) + 1e-12,
+            regime=regime,
+            most=most,
+        )
+        root, rate = has_root_rate(_Column(runs, 0), regime, most)
+        if self.law is None:
+            limit = Evidence(check="limit law", verdict=Verdict.UNDECIDED, reason=obstacle)
+        else:
+            limit = self._limit(self.law, runs, tolerance, regime)
+        return [consistency, root, limit], rate
+
+    def _limit(
+        self, law: LimitLaw, runs: Replications, tolerance: float, regime: rules.Regime | None
+    ) -> Evidence:
+        simulation, sampler = self.simulation, self.simulation.sampler
+        # A sample whose score is near a jump of the limit may fall on its other side.
+        jumps = simulation.t[-1] > law.unique_up_to() and not sampler.free
+        coupled = rules.vanishes(
+            "coupled distance",
+            _Column(runs, 1),
+            tolerance=tolerance,
+            allowed=0.1 if jumps else 0.05,
+            rounding=self.path_error(law) + self._drift(runs.ladder[TOP]) + 1e-6,
+            regime=regime,
+            sizes=(256, 512, 1024, 2048),
+        )
+        if (error := self.path_error(law)) > tolerance / 2:
+            reason = f"quadrature gives the limit path only to {error:.2g} sd"
+            coupled = replace(coupled, verdict=Verdict.UNDECIDED, reason=reason)
+        scores = simulation.replicate("score", lambda *a: sampler.draw(*a).score, runs.ladder)
+        draws = law.scores(65_536, simulation.stream.child("limit").generator())
+        normal = has_law("normal score", scores, draws, regime=regime, climb=True)
+        facts = {"sup over t": f"finite-dimensional, at {len(simulation.t)} values"}
+        evidence = rules.all_of("limit law", [coupled, normal], detectable=coupled.detectable)
+        return replace(evidence, facts=facts)
+
+    def _reach(self, law: LimitLaw) -> Array:
+        return np.asarray(np.abs(law.sample(self.simulation.t, 256, 0)).max(axis=(0, 1)))
+
+    def path_error(self, law: LimitLaw) -> float:
+        """What the error of Γ makes of a typical limit path, in sd."""
+        return float(self.matrix_error * np.max(self._reach(law) / law.sd) / 2)
+
+    def _excuse(self, ladder: tuple[int, ...], rung: int) -> str:
+        """The conditions hold, so a disagreement may only show that n is too small."""
+        assert self.law is not None
+        law, n = self.law, ladder[rung]
+        needed = (2 * self._reach(law) / np.where(law.active, law.target, np.inf)) ** 2
+        if (needed := needed * law.penalised).max() > n:
+            j = int(needed.argmax())
+            return f"β[{j}] = {law.target[j]:.3g} keeps its sign only from n = {needed[j]:.2g} on"
+        if (drift := self._drift(ladder[TOP])) > 0.05:
+            return f"the target is known only to {drift:.2g} standard errors at the top rung"
+        return ""

@@ -1,0 +1,116 @@
+"""A design with a loss or a contrast, and what quadrature finds of their minimum."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from rootn.arguments import Array, instance, shown
+from rootn.checks.limit import checked_design
+from rootn.designs import Design
+from rootn.designs.cloud import Charted, chart
+from rootn.designs.integrals import Integrals
+from rootn.designs.minimum import Minimum, require_definite
+from rootn.designs.population import OffAxis, survey
+from rootn.designs.wells import Scout
+from rootn.errors import InvalidArgument, NoLimit
+from rootn.estimators import Contrast, Loss
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The scout's contrast starts at the target, and knows which coordinates are penalised.
+
+    `secant(step, side)` is what Γ seems to be over one of `steps`, to one side of the target.
+    `trouble` says why no minimum was found: the target is then the generating β, or NaN.
+    """
+
+    design: Design
+    loss: Loss | None
+    minimum: Minimum
+    scout: Scout
+    secant: Callable[[float, int], Array] | None = None
+    steps: tuple[float, ...] = ()
+    trouble: str = ""
+
+    @property
+    def contrast(self) -> Contrast:
+        return self.scout.contrast
+
+    @property
+    def target(self) -> Array:
+        return self.minimum.target
+
+    @property
+    def rough(self) -> bool:
+        """Whether the contrast jumps."""
+        if self.loss is not None and self.loss.kinks:
+            return any(kink.step for kink in self.loss.kinks)
+        return isinstance(self.minimum, Charted) and self.minimum.rough
+
+    def __str__(self) -> str:
+        return str(self.loss or self.contrast)
+
+
+def subject_of(design: Design, loss: Loss | Contrast, intercept: bool) -> Subject:
+    if not isinstance(intercept, bool | np.bool_):
+        raise InvalidArgument("intercept", f"is {shown(intercept)}", "Pass True or False")
+    design = checked_design(design, intercept)
+    if isinstance(loss, Contrast):
+        if intercept:
+            raise InvalidArgument("intercept", "is True", "Write the intercept into the Contrast")
+        return _charted(design, None, Scout.of(design, loss))
+    instance("loss", loss, Loss, "Huber(), or Loss.from_function(rho)")
+    integrals = Integrals(design, loss)
+    p = integrals.nodes.X.shape[1]
+
+    def scout_at(centre: Array) -> Scout:
+        scout = Scout.of_loss(design, loss, centre)
+        return replace(scout, contrast=replace(scout.contrast, penalised=np.arange(p) >= intercept))
+
+    remedy = "Drop the columns that others determine"
+    require_definite(design, "E xx'", integrals.nodes.gram(), remedy)
+    start = np.zeros(p) if design.beta is None else design.beta
+    try:
+        # Quadrature along the signal smooths a corner only if noise with a density passes over it.
+        if not (loss.smooth or integrals.spread):
+            raise OffAxis("design", "", "")
+        population = survey(design, loss)
+    except OffAxis:
+        return _charted(design, loss, scout_at(start))
+    except NoLimit as error:
+        return _lost(design, loss, scout_at(start), design.beta, error)
+    scout = scout_at(population.target)
+    unit = float(scout.contrast.scale[0] * integrals.nodes.gram()[0, 0] ** 0.5)
+    # On atoms Γ is the curvature between two kinks, however close they are.
+    steps = (1e-2, 1e-3, 1e-4) if integrals.spread or not loss.kinks else (1e-4, 1e-5, 1e-6)
+
+    def secant(step: float, side: int) -> Array:
+        return integrals.secant(population.target, side * step * unit)
+
+    return Subject(design, loss, population, scout, secant, steps)
+
+
+def _charted(design: Design, loss: Loss | None, scout: Scout) -> Subject:
+    try:
+        found = chart(design, scout, loss)
+    except NoLimit as error:
+        return _lost(design, loss, scout, None, error)
+    secant = partial(found.cloud.secant, found.target)
+    return Subject(design, loss, found, found.scout, secant, found.cloud.steps)
+
+
+def _lost(
+    design: Design, loss: Loss | None, scout: Scout, beta: Array | None, error: NoLimit
+) -> Subject:
+    p = len(scout.contrast.start)
+    unknown = np.full((p, p), np.nan)
+    minimum = Minimum(
+        target=unknown[0] if beta is None else beta,
+        hessian=unknown,
+        score_covariance=unknown,
+        target_error=np.zeros(p),
+        matrix_error=np.inf,
+    )
+    return Subject(design, loss, minimum, scout, trouble=f"the {error}")
