@@ -21,7 +21,7 @@ def check_probability(
     tolerance: float | None = None,
     **options: Unpack[Options],
 ) -> Evidence:
-    """Check that P(event(data)) tends to `probability`: the size of a test, for one."""
+    """Check that P(event(data)) tends to `probability`."""
     study = Study(sample, number("probability", probability, 0, 1, closed=True), options)
     checked_function("event", event)
 
@@ -32,6 +32,34 @@ def check_probability(
         return happened
 
     return _judged(study, "probability", "P(event)", happens, probability, tolerance)
+
+
+def check_size(
+    test: Estimator,
+    sample: Sampler,
+    *,
+    level: float = 0.05,
+    tolerance: float | None = None,
+    **options: Unpack[Options],
+) -> Evidence:
+    """Check that a test rejects with probability `level`, when `sample` obeys its null.
+
+    `test(data)` gives a p-value, or True where it rejects. A conservative test fails too.
+    """
+    study = Study(sample, number("level", level, 0, 1), options)
+    checked_function("test", test)
+
+    def rejects(data: Any, n: int, size: int, truth: Array) -> Array:
+        outcome = test(data)
+        values = study.shaped("test", outcome, size)
+        if np.asarray(outcome).dtype == np.bool_:
+            return values
+        if ((values < 0) | (values > 1)).any():
+            remedy = "Return a p-value, or True to reject"
+            raise InvalidArgument("test", f"returned {shown(outcome)}", remedy)
+        return np.where(np.isnan(values), np.nan, values <= level)
+
+    return _judged(study, "size", "P(reject)", rejects, level, tolerance)
 
 
 def check_coverage(

@@ -8,7 +8,7 @@ import numpy as np
 from rootn.arguments import Array, number
 from rootn.checks import rules
 from rootn.checks.any.study import Estimator, Options, Sampler, Study, Truth, checked_function
-from rootn.checks.replications import Replications
+from rootn.checks.replications import LOW, Replications
 from rootn.checks.rules.quantiles import FACTOR
 from rootn.designs.population import EPS
 from rootn.evidence import Evidence
@@ -29,7 +29,6 @@ def check_consistency(
         _sup_errors(study, estimator, 0.0),
         statistic="sup error",
         tolerance=None if tolerance is None else number("tolerance", tolerance),
-        rounding=64 * EPS * float(np.abs(study.truth(study.ladder[-1])).max()),
         most=study.most(131_072 if study.batch else 32_768),
     )
     return study.described(evidence)
@@ -62,10 +61,23 @@ def check_rate(
 
 
 def _sup_errors(study: Study, estimator: Estimator, rate: float) -> Replications:
+    """The largest weighted error, and then the largest in its own units."""
     checked_function("estimator", estimator)
 
-    def scaled(data: Any, n: int, size: int, truth: Array) -> Array:
-        sup: Array = np.abs(study.errors(estimator, data, size, truth)).max(axis=1)
-        return sup * math.pow(n, rate)
+    def sizes(data: Any, n: int, size: int, truth: Array) -> Array:
+        errors = np.abs(study.errors(estimator, data, size, truth))
+        return np.where(errors <= 64 * EPS * np.abs(truth.ravel()), 0.0, errors * math.pow(n, rate))
 
-    return study.replicate("error", scaled)
+    width = math.prod(study.shape)
+    weights = _weights(study.replicate("pilot", sizes, width).at(LOW, 64)) if width > 1 else 1.0
+    return study.replicate("error", sizes, width).mapped(
+        lambda errors: np.column_stack([(errors * weights).max(axis=1), errors.max(axis=1)])
+    )
+
+
+def _weights(pilot: Array) -> Array:
+    """Lift each entry to a third of the largest, so that its units cannot hide it in the sup."""
+    typical = np.quantile(pilot, 0.9, axis=0, method="inverted_cdf")
+    known = np.isfinite(typical) & (typical > 0)
+    largest = typical[known].max(initial=0)
+    return np.where(known, np.maximum(1, largest / (3 * np.where(known, typical, 1))), 1.0)

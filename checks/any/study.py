@@ -11,7 +11,7 @@ from rootn.arguments import Array, finite_array, known_options, shown, whole
 from rootn.checks.replications import Replications, Troubled, checked_jobs, checked_ladder
 from rootn.checks.seeds import stream_for
 from rootn.errors import InvalidArgument, RootnError
-from rootn.evidence import Evidence
+from rootn.evidence import Evidence, Verdict
 
 LADDER = (100, 1_000, 10_000)
 
@@ -99,10 +99,17 @@ class Study:
         )
 
     def described(self, evidence: Evidence) -> Evidence:
+        """`evidence` with its seed, and with what to pass next if it is undecided."""
+        if evidence.verdict is Verdict.UNDECIDED:
+            open_parts = [p for p in evidence.parts if p.verdict is evidence.verdict] or [evidence]
+            used = max(rung.replications for part in open_parts for rung in part.rungs)
+            wider = tuple(n * 10 ** min(i + 1, 2) for i, n in enumerate(self.ladder))
+            needs = f"a higher, wider ladder, such as n={wider}; or replications={4 * used}"
+            evidence = replace(evidence, facts=evidence.facts | {"needs": needs})
         return replace(evidence, seed=self.stream.seed)
 
 
-_USERS_FUNCTIONS = ("estimator", "influence", "interval", "event")
+_USERS_FUNCTIONS = ("estimator", "influence", "interval", "event", "test", "standard_error")
 
 
 def checked_function(name: str, function: Any) -> Any:

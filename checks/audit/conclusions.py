@@ -6,6 +6,7 @@ import numpy as np
 
 from rootn.arguments import Array
 from rootn.checks import rules
+from rootn.checks.any.column import Column
 from rootn.checks.any.limit import has_law
 from rootn.checks.audit.exponent import Rate, has_root_rate
 from rootn.checks.audit.simulation import ROWS_LADDER, Simulation
@@ -19,22 +20,6 @@ _MOST = 4096
 _PILOT = 64
 #: For the coupled distance on rows, in sd. The last is only for remainders slower than n^-½.
 _TOLERANCES = 0.1, 0.15, 0.25, 0.4
-
-
-class _Column(Replications):
-    """One statistic of replications that several rules share."""
-
-    def __init__(self, runs: Replications, index: int) -> None:
-        self.runs, self.index, self.ladder = runs, index, runs.ladder
-
-    def at(self, rung: int, size: int) -> Array:
-        return self.runs.at(rung, size)[:, self.index, None]
-
-    def count(self, rung: int) -> int:
-        return self.runs.count(rung)
-
-    def notes(self) -> tuple[str, ...]:
-        return self.runs.notes()
 
 
 @dataclass(frozen=True)
@@ -57,9 +42,10 @@ class Conclusions:
     def statistics(self, n: int, size: int, rng: np.random.Generator) -> Array:
         """Each sample's sup error, and its sup distance from the limit at its own score."""
         sample = self.simulation.sampler.draw(n, size, rng)
-        errors = [self.simulation.errors(sample)]
+        error = self.simulation.errors(sample)
+        errors = [np.where(np.abs(error) <= self.target_error + 1e-13 * self.unit, 0.0, error)]
         if self.law is not None:
-            errors.append(n**0.5 * errors[0] - self.law.at(sample.score, self.simulation.t[None]))
+            errors.append(n**0.5 * error - self.law.at(sample.score, self.simulation.t[None]))
         return np.asarray(np.abs(np.stack(errors, axis=1) / self.unit).max(axis=(2, 3)))
 
     def plan(
@@ -106,13 +92,12 @@ class Conclusions:
         most = _MOST // 4 if self.simulation.rough and len(self.unit) > 1 else _MOST
         consistency = rules.shrinks(
             "consistency",
-            _Column(runs, 0),
+            Column(runs, 0),
             statistic="sup error",
-            rounding=float(np.max(self.target_error / self.unit)) + 1e-12,
             regime=regime,
             most=most,
         )
-        root, rate = has_root_rate(_Column(runs, 0), regime, most)
+        root, rate = has_root_rate(Column(runs, 0), regime, most)
         if self.law is None:
             limit = Evidence(check="limit law", verdict=Verdict.UNDECIDED, reason=obstacle)
         else:
@@ -127,7 +112,7 @@ class Conclusions:
         jumps = simulation.t[-1] > law.unique_up_to() and not sampler.free
         coupled = rules.vanishes(
             "coupled distance",
-            _Column(runs, 1),
+            Column(runs, 1, most=2048),
             tolerance=tolerance,
             allowed=0.1 if jumps else 0.05,
             rounding=self.path_error(law) + self._drift(runs.ladder[TOP]) + 1e-6,

@@ -139,4 +139,5 @@ def _tie(law: LimitLaw, t: Interval) -> str:
         return ""
     i = int(np.argmax(jumped & (moves.max(axis=1) >= np.median(moves.max(axis=1)[jumped]))))
     before, after = map(written, paths[i, cell[i] : cell[i] + 2])
-    return f"with W = {written(scores[i])}, at t = {points[i, 1]:.6g} both {before} and {after} are least"
+    where = f"with W = {written(scores[i])} and t = {points[i, 1]:.6g}"
+    return f"{where}, both {before} and {after} are least"

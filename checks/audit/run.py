@@ -94,7 +94,7 @@ def _conditions(
     if penalty is None or not penalised.any():
         t, penalised = np.zeros(1), penalised & False
     if failed := blocks_a_limit(rows):
-        obstacle = f"there is no limit to test, since {' and '.join(failed)} fail{'s' * (len(failed) == 1)}"
+        obstacle = f"there is no limit to test, for want of {' and '.join(failed)}"
     elif not (is_definite(minimum.hessian) and is_definite(minimum.score_covariance)):
         obstacle = "there is no limit to test, since Γ or Σ is singular"
     elif penalised.any() and "J∞" not in rows[-1].facts:

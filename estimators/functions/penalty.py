@@ -15,7 +15,7 @@ from rootn.estimators.functions.forms import form_of
 from rootn.estimators.functions.scan import RADII, Scan
 from rootn.estimators.penalties import L1, LimitPenalty, Penalty, Terms
 
-#: Limits are read at these n. A function that cancels near 0 has lost its digits by the second pair.
+#: Limits are read at these n. The second pair is for functions that cancel near 0.
 _FAR, _NEAR = (1e90, 1e120), (1e12, 1e16)
 _SAME = 1e-3
 

@@ -10,8 +10,10 @@ if TYPE_CHECKING:
     from rootn import designs as designs
     from rootn import estimators as estimators
     from rootn import strategies as strategies
+    from rootn.checks.any.calibration import check_standard_error as check_standard_error
     from rootn.checks.any.events import check_coverage as check_coverage
     from rootn.checks.any.events import check_probability as check_probability
+    from rootn.checks.any.events import check_size as check_size
     from rootn.checks.any.limit import check_limit as check_limit
     from rootn.checks.any.size import check_consistency as check_consistency
     from rootn.checks.any.size import check_rate as check_rate
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
     from rootn.checks.path.events import check_path_probability as check_path_probability
     from rootn.checks.path.law import check_path_law as check_path_law
     from rootn.checks.path.limit import check_path_limit as check_path_limit
+    from rootn.checks.path.limit import check_path_remainder as check_path_remainder
     from rootn.checks.path.shape import check_path_continuity as check_path_continuity
     from rootn.checks.path.shape import check_path_regularity as check_path_regularity
     from rootn.checks.penalty import check_penalty_growth as check_penalty_growth
@@ -56,9 +59,10 @@ _HOMES = {
     "checks.inequality": ("check_inequality",),
     "checks.any.size": ("check_consistency", "check_rate"),
     "checks.any.limit": ("check_limit",),
-    "checks.any.events": ("check_coverage", "check_probability"),
+    "checks.any.events": ("check_coverage", "check_probability", "check_size"),
+    "checks.any.calibration": ("check_standard_error",),
     "checks.path.law": ("check_path_law",),
-    "checks.path.limit": ("check_path_limit",),
+    "checks.path.limit": ("check_path_limit", "check_path_remainder"),
     "checks.penalty": ("check_penalty_growth", "check_penalty_limit"),
     "checks.seeds": ("rng",),
     "checks.solver.check": ("check_solver",),

@@ -87,7 +87,7 @@ class Noise:
 
     @cached_property
     def _inverse(self) -> Any:
-        """Quantiles to 1e-11, for a law that SciPy would draw from by finding one root at a time."""
+        """Quantiles to 1e-11, for a law that SciPy would invert one draw at a time."""
         family = type(getattr(self.law, "dist", None))
         methods = [getattr(family, name, None) for name in ("_ppf", "_rvs")]
         if methods != [getattr(stats.rv_continuous, name) for name in ("_ppf", "_rvs")]:

@@ -115,15 +115,12 @@ def _global(
     scale, found = scout.contrast.scale, scout.wells(any(kink.step for kink in fine.loss.kinks))
     # With normal columns, a part of φ that is uncorrelated with the signal can point any way.
     free = [np.linalg.solve(gram, nodes.spread @ phi) for phi in found]
-    along = [np.abs(part / scale).max() < 0.3 for part in free]
-    if not any(along):
-        both = " and ".join(shown((found[0] - k * free[0]).round(2)) for k in (0, 2))
-        problem = f"({design}) gives {fine.loss} two equal minima, near {both}"
-        raise OffAxis("design", problem, "Use a convex loss, or an intercept")
-    wells = [start] * level
-    wells += [
-        _minimise(fine, w - part) for w, part, on in zip(found, free, along, strict=True) if on
-    ]
+    for well, part in zip(found, free, strict=True):
+        if np.abs(part / scale).max() > 0.3:
+            both = " and ".join(shown((well - k * part).round(2)) for k in (0, 2))
+            problem = f"({design}) gives {fine.loss} two equal minima, near {both}"
+            raise OffAxis("design", problem, "Use a convex loss, or an intercept")
+    wells = [start] * level + [_minimise(fine, phi) for phi in np.subtract(found, free)]
     means = np.array([fine.mean(well) for well in wells])
     error = max(abs(coarse.mean(well) - mean) for well, mean in zip(wells, means, strict=True))
     return lowest(wells, means, 10 * error + 1e-11 * np.abs(means).max(), scale, 1e-3)
