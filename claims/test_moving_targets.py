@@ -7,10 +7,12 @@ import pytest
 from scipy import stats
 
 import rootn
-from rootn import Evidence
+from rootn import Evidence, strategies
 from rootn.claims.models import contrasts, location, moving
 from rootn.claims.models.location import BATCH, FREE, ROWS, Array, Estimates, itself
 from rootn.claims.paper import claim, counter_model
+from rootn.designs import Design
+from rootn.estimators import L1, Squared
 
 ANY_N: dict[str, Any] = {"n": FREE, "batch": BATCH}
 #: The estimator, its sampler, its target and the ladder.
@@ -28,6 +30,7 @@ MODELS: dict[str, tuple[Any, Any, Array, dict[str, Any]]] = {
 }
 LIMITS: dict[str, dict[str, Any]] = {
     "quantiles": {"limit": moving.quantile_limit},
+    "regression quantiles": {"limit": moving.regression_quantile_limit},
     "expectiles": {"limit": moving.expectile_limit, "influence": moving.expectile_influence},
     "ridge": {"limit": moving.ridge_limit, "influence": moving.ridge_influence, "tolerance": 0.01},
 }
@@ -87,6 +90,36 @@ def test_lasso_across_its_knot() -> Evidence:
 def test_lasso_away_from_its_knot() -> Evidence:
     """Away from the knot, it is."""
     return lasso_limit_near(1.0)
+
+
+@counter_model(about="Theorem 7")
+def test_ridge_on_a_slowly_settling_design() -> Evidence:
+    r"""At fixed $\lambda$, $C_n \to C$ is not enough: $C_n = 1 + n^{-1/4}$ loses the rate."""
+
+    def products(n: int, rng: np.random.Generator, size: int) -> moving.Products:
+        xx = np.full((size, 1), 1 + n**-0.25)
+        return moving.Products(xx, moving.SLOPE * xx + rng.normal(0, np.sqrt(xx / n)))
+
+    target = moving.RIDGE_TARGET
+    return rootn.check_rate(moving.ridge_path, products, target, at_least=True, **ANY_N)
+
+
+@claim(
+    about=("Proposition 1", "Theorem 4"),
+    designs=strategies.linear_designs(beta=strategies.coefficients(p=[1]), noises=["gaussian"]),
+    draws=5,
+)
+def test_sure_inequality(design: Design) -> Evidence:
+    r"""On any compact set, the minimiser's excess in the limit contrast is at most
+    $\sup(\Lambda - \Lambda_n)_+ + |\Lambda_n - \Lambda|(\beta)$. Here it is the lasso's."""
+    law = rootn.limit_law(design, loss=Squared(), penalty=L1())
+    (X, y), v = design.sample(30, rootn.rng()), law.target + law.sd * np.linspace(-2, 2, 401)
+    curvature = law.hessian[0, 0] / 2
+    limit = curvature * ((v - law.target) ** 2 + law.sd**2)
+    penalty = np.linspace(0, law.reach(4), 9)[:, None] * np.abs(v) / np.sqrt(len(y))
+    contrast = np.mean((y[:, None] - X * v) ** 2, axis=0) + penalty
+    bound = np.maximum(limit - contrast, 0).max(axis=1) + np.abs(contrast - limit)[:, 200]
+    return rootn.check_inequality(limit[contrast.argmin(axis=1)] - limit[200], bound)
 
 
 @counter_model(about="Proposition 1")

@@ -10,7 +10,7 @@ from statsmodels.discrete.discrete_model import Poisson as PoissonModel
 
 import rootn
 from rootn import Evidence, Interval, designs, strategies
-from rootn.claims.models.location import Array
+from rootn.claims.models.location import BATCH, FREE, Array, Estimates, normal_means
 from rootn.claims.models.pinned import OVERDISPERSED, POISSON
 from rootn.claims.paper import as_printed, claim, corrected, counter_model
 from rootn.designs import Design
@@ -51,7 +51,8 @@ def test_l0_fit_has_the_least_aic(design: Design) -> Evidence:
     p = X.shape[1]
     submodels = [list(kept) for size in range(1, p + 1) for kept in combinations(range(p), size)]
     others = [PoissonModel(y, X[:, kept]).fit(method="ncg", disp=False).aic for kept in submodels]
-    return rootn.check_inequality(aic, others)
+    empty = -2 * PoissonModel(y, X).loglike(np.zeros(p))
+    return rootn.check_inequality(aic, [empty, *others])
 
 
 @claim(about=ABOUT, pinned=[POISSON])
@@ -97,6 +98,16 @@ def test_selection_under_misspecification(design: Design) -> Evidence:
 def test_no_atom_on_an_active_coordinate(design: Design) -> Evidence:
     r"""Only the zeros of $\beta$ have an atom: an active $u_j$ is seldom even within 0.001 of 0."""
     return chance(design, lambda u: np.abs(u[:, 0]) < 1e-3, 0)
+
+
+@counter_model(about=ABOUT)
+def test_no_atom_on_a_coordinate_of_order_root_n() -> Evidence:
+    r"""None of this is uniform in $\beta$: AIC often drops a normal mean of $n^{-1/2}$."""
+
+    def dropped(data: Estimates) -> np.ndarray:
+        return np.asarray(data.n * (data.values + data.n**-0.5) ** 2 / 2 < 1)
+
+    return rootn.check_probability(dropped, normal_means, 0, n=FREE, batch=BATCH)
 
 
 @claim(about=(ABOUT, "Section 6"), pinned=[PAIR])

@@ -10,7 +10,7 @@ from rootn.claims.models.location import BATCH, ROWS, Array
 from rootn.claims.models.pinned import LOGISTIC, MEDIAN, ORTHOGONAL, OVERDISPERSED, POISSON, SIGNS
 from rootn.claims.paper import as_printed, claim, corrected, counter_model
 from rootn.designs import Design
-from rootn.estimators import L1, Absolute, Logistic, Penalty, Poisson, Ridge, Squared
+from rootn.estimators import L1, Absolute, Logistic, Penalty, Poisson, Ridge, Squared, fit_path
 
 l1_and_l2 = pytest.mark.parametrize("penalty", [L1(), Ridge()], ids=["l1", "l2"])
 DENSITY = stats.norm.pdf(0)
@@ -106,6 +106,37 @@ def test_lad_has_the_lasso_limit(design: Design) -> Evidence:
     return rootn.check_path_law(
         design, loss=Absolute(), penalty=L1(), limit=lasso, t=Interval(0, 2), n=(1e3, 1e4, 1e5)
     )
+
+
+@corrected(about=("Section 5.2", "E12"), pinned=[designs.linear([1, 0], atoms=SIGNS)])
+def test_lad_has_the_lasso_limit_rescaled(design: Design) -> Evidence:
+    r"""It is the lasso's limit for $\sigma = 1/(2f(0))$, at $t/f(0)$."""
+    noisy = designs.linear([1, 0], noise=stats.norm(0, 1 / (2 * DENSITY)))
+    lasso = rootn.limit_law(noisy, loss=Squared(), penalty=L1()).replace(penalty_scale=1 / DENSITY)
+    return rootn.check_path_limit(design, loss=Absolute(), penalty=L1(), limit=lasso)
+
+
+def median_slope(data: tuple[Array, Array]) -> Array:
+    return fit_path(*data, loss=Absolute(), penalty=None, lambdas=[0]).coef.ravel()
+
+
+@counter_model(about="Section 5.2", pinned=[designs.location(noise=stats.expon(-1))])
+def test_lad_without_a_zero_median(design: Design) -> Evidence:
+    r"""If the noise has mean 0 and another median, the fit does not tend to $\beta$."""
+    return rootn.check_consistency(median_slope, design.sample, 0)
+
+
+@counter_model(about="Section 5.2")
+def test_lad_without_independent_noise() -> Evidence:
+    r"""If the noise's scale is $x$, which is 1 or 4, the Hessian is not $2f(0)Q$."""
+    x = np.array([1.0, 4.0])
+
+    def sample(n: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        column = rng.choice(x, (n, 1))
+        return column, column[:, 0] * rng.standard_normal(n)
+
+    limit = stats.norm(0, 1 / (2 * np.mean(DENSITY / x) * np.sqrt(np.mean(x**2))))
+    return rootn.check_limit(median_slope, sample, 0, limit=limit, n=(50, 200, 800))
 
 
 def mean_loss_tends_to(value: float) -> Evidence:

@@ -43,6 +43,15 @@ def test_sure_bound(design: Design, a: float) -> Evidence:
     )
 
 
+@pytest.mark.parametrize("a", [0.25, 0.5, 1])
+@claim(about="Theorem 1", pinned=[rootn.designs.linear([10, 0])])
+def test_rate(design: Design, a: float) -> Evidence:
+    r"""The sup error is of exact order $n^{-1/2} + L\lambda_n$."""
+    return rootn.check_path_rate(
+        design, loss=Squared(), penalty=L1(), weight=lambda n: n**-a, rate=min(a, 0.5)
+    )
+
+
 @counter_model(about="Theorem 1", pinned=[rootn.designs.linear([3])])
 def test_sure_bound_is_tight(design: Design) -> Evidence:
     """With 1% off its penalty term, the sure bound is broken."""

@@ -11,7 +11,7 @@ import rootn
 from rootn import Evidence, LimitLaw, strategies
 from rootn.claims.models import location
 from rootn.claims.models.location import BATCH, FREE, ROWS, Array, Estimates, itself
-from rootn.claims.models.pinned import CORRELATED, LINEAR, ORTHOGONAL
+from rootn.claims.models.pinned import CORRELATED, FIXED, LINEAR, ORTHOGONAL
 from rootn.claims.models.pinned import FREE as FREE_DESIGNS
 from rootn.claims.paper import claim, counter_model
 from rootn.designs import Design
@@ -43,6 +43,18 @@ def test_law_of_the_path(design: Design) -> Evidence:
 def test_rate(design: Design) -> Evidence:
     r"""$\sqrt n \sup_{t \le L} |\hat\beta_n(t) - \beta|$ neither grows nor vanishes."""
     return rootn.check_path_rate(design, loss=Squared(), penalty=L1())
+
+
+@claim(about="Theorem 2", pinned=[CORRELATED, ORTHOGONAL])
+def test_remainder(design: Design) -> Evidence:
+    r"""On a random design the coupled distance is of order $\|C_n - C\|$, which is $n^{-1/2}$."""
+    return rootn.check_path_remainder(design, loss=Squared(), penalty=L1(), rate=0.5)
+
+
+@claim(about="Theorem 2", pinned=[FIXED])
+def test_no_remainder(design: Design) -> Evidence:
+    """Where $C_n = C$, the path is the limit path of its own score, to rounding."""
+    return rootn.check_path_limit(design, loss=Squared(), penalty=L1(), tolerance=1e-8)
 
 
 @claim(about="Theorem 2", pinned=[ORTHOGONAL])

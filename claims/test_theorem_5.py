@@ -52,11 +52,11 @@ def test_lasso_path_is_regular(design: Design) -> Evidence:
     return rootn.check_path_regularity(design, loss=Squared(), penalty=L1())
 
 
-@claim(about="Theorem 5(c)", pinned=[ORTHOGONAL])
+@claim(about="Theorem 5(c)", pinned=[LOGISTIC])
 def test_growing_interval(design: Design) -> Evidence:
     r"""Consistency survives on $[0, L_n]$ with $L_n \to \infty$: here $L_n = n^{1/4}$."""
     return rootn.check_path_consistency(
-        design, loss=Squared(), penalty=L1(), t=Interval(0, 1), weight=lambda n: n**0.25 / n**0.5
+        design, loss=Logistic(), penalty=L1(), t=Interval(0, 1), weight=lambda n: n**0.25 / n**0.5
     )
 
 

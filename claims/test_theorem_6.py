@@ -118,6 +118,28 @@ def test_absolute(design: Design, penalty: Penalty) -> Evidence:
     return rootn.check_path_limit(design, loss=Absolute(), penalty=penalty)
 
 
+@claim(about=("Theorem 6", "Section 5.1"), pinned=[pinned.LOGISTIC])
+def test_remainder_of_a_smooth_loss(design: Design) -> Evidence:
+    r"""The coupled distance is of order $n^{-1/2}$."""
+    return rootn.check_path_remainder(design, loss=Logistic(), penalty=L1(), rate=0.5)
+
+
+@claim(about=("Theorem 6", "Section 5.2"), pinned=[pinned.MEDIAN])
+def test_remainder_of_absolute_loss(design: Design) -> Evidence:
+    r"""The coupled distance is of order $n^{-1/4}$."""
+    return rootn.check_path_remainder(
+        design, loss=Absolute(), penalty=L1(), rate=0.25, t=[0, 1, 2], n=(2e3, 2e4, 2e5)
+    )
+
+
+@counter_model(about=("Theorem 6", "Remark 8"), pinned=[pinned.ORTHOGONAL])
+def test_with_the_wrong_normalisation(design: Design) -> Evidence:
+    r"""With $\gamma = \frac12$ and the lasso's weight $n^{-1/2}$, a null is held at 0."""
+    return rootn.check_path_law(
+        design, loss=Squared(), penalty=Bridge(0.5), t=[1], weight=lambda n: n**-0.5
+    )
+
+
 @as_printed(about=("Theorem 6", "E9"), pinned=[pinned.ORTHOGONAL])
 def test_bridge_on_an_interval(design: Design) -> Evidence:
     r"""With $\gamma = \frac12$ a null coordinate jumps to 0 at a random $t$, so condition (ii)
@@ -167,10 +189,13 @@ def test_without_a_limit_penalty(design: Design, parity: int) -> Evidence:
 
 @counter_model(about=("Theorem 6", "Theorem 7", "Proposition 2"))
 def test_without_consistency() -> Evidence:
-    r"""The contrast $\min((v - \bar y)^2, (v - \bar y - 2)^2)$ has two equal wells. It meets every
-    local condition at 0, yet the minimiser in the other well is not $O_P(n^{-1/2})$."""
+    r"""A contrast with equal wells at 0 and 2 meets every local condition at 0. Its minimiser is
+    in the other well half the time, and so is not $O_P(n^{-1/2})$."""
 
-    def fit(data: Estimates) -> Array:
-        return data.values + 2
+    def minimisers(n: int, rng: np.random.Generator, size: int) -> Estimates:
+        # It is the lesser of the mean squares about v of two normal samples, centred at 0 and 2.
+        centres = rng.standard_normal((2, size)) / np.sqrt(n) + np.array([[0], [2]])
+        depths = rng.chisquare(n - 1, (2, size)) / n
+        return Estimates(n, np.where(depths[0] <= depths[1], *centres))
 
-    return rootn.check_rate(fit, location.normal_means, 0, at_least=True, n=FREE, batch=BATCH)
+    return rootn.check_rate(location.itself, minimisers, 0, at_least=True, n=FREE, batch=BATCH)

@@ -39,7 +39,7 @@ def check_path_limit(
     is its covariance. `limit` is by default the design's own `limit_law`.
     """
     experiment = set_up(design, **options)
-    limit = claimed_limit(experiment, limit)
+    limit = _on_our_scale(claimed_limit(experiment, limit), experiment.law)
     tolerance = None if tolerance is None else number("tolerance", tolerance)
     t = experiment.t
     if isinstance(t, Interval) and t.high > limit.unique_up_to():
@@ -54,6 +54,19 @@ def check_path_limit(
     return experiment.described(replace(evidence, plots=plots, detectable=parts[0].detectable))
 
 
+def check_path_remainder(design: Design, *, rate: float, **options: Unpack[Options]) -> Evidence:
+    """Check that the coupled distance of `check_path_limit` is of exact order n^-rate."""
+    experiment, rate = set_up(design, **options), number("rate", rate)
+    distance = coupling(experiment, experiment.law).distance
+    evidence = rules.keeps_size(
+        f"coupled distance of order n^-{rate:.3g}",
+        experiment.replicate("coupling", lambda sample: distance(sample) * sample.n**rate),
+        statistic=f"n^{rate:.3g} × distance, sd",
+        regime=limit_regime(experiment),
+    )
+    return experiment.described(evidence)
+
+
 def claimed_limit(experiment: Experiment, limit: LimitLaw | None) -> LimitLaw:
     if limit is None:
         return experiment.law
@@ -62,6 +75,28 @@ def claimed_limit(experiment: Experiment, limit: LimitLaw | None) -> LimitLaw:
         remedy = f"Pass a law with {wanted}, made with the same intercept="
         raise InvalidArgument("limit", f"has {p} coordinates", remedy)
     return limit
+
+
+def _on_our_scale(limit: LimitLaw, own: LimitLaw) -> LimitLaw:
+    """The same law, with its contrast multiplied to match the scale of the sample's score."""
+    if np.array_equal(limit.hessian, own.hessian):
+        return limit
+    factor = np.exp(-np.log(relative_eigenvalues(limit.hessian, own.hessian)).mean())
+    return limit.replace(
+        hessian=factor * limit.hessian,
+        score_covariance=factor**2 * limit.score_covariance,
+        penalty_scale=factor * limit.penalty_scale,
+    )
+
+
+def _unseen(experiment: Experiment, tolerance: float) -> tuple[str, ...]:
+    """One t serves every column, so it may barely reach those in large units."""
+    law = experiment.law
+    moves = np.abs(np.linalg.inv(law.hessian) * law.drift) * experiment.points(2)[-1]
+    faint = (law.drift != 0) & ((moves / law.sd[:, None]).max(axis=0) < tolerance)
+    columns = np.flatnonzero(faint).tolist()
+    note = f"The penalty on {columns} moves the path by less than the tolerance, and is untested."
+    return (f"{note} Standardise the columns, or raise t.",) * bool(columns)
 
 
 def _coupled(experiment: Experiment, limit: LimitLaw, tolerance: float | None) -> Evidence:
@@ -80,7 +115,8 @@ def _coupled(experiment: Experiment, limit: LimitLaw, tolerance: float | None) -
     if evidence.verdict is Verdict.FAILS:
         reason = f"{evidence.reason}: the path is not this function of the score"
         evidence = replace(evidence, reason=reason)
-    return replace(evidence, facts={"sup over t": coverage})
+    notes = evidence.notes + _unseen(experiment, tolerance)
+    return replace(evidence, facts={"sup over t": coverage}, notes=notes)
 
 
 def _jumping(experiment: Experiment, limit: LimitLaw) -> Evidence:

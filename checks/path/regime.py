@@ -13,6 +13,7 @@ from rootn.checks.path.experiment import Experiment
 from rootn.checks.penalty import local_penalty
 from rootn.checks.replications import MID, TOP
 from rootn.checks.rules import Regime
+from rootn.checks.rules.law import SLACK
 from rootn.designs.population import relative_eigenvalues
 
 #: A known remainder must shrink to this share of itself from the middle rung to the top.
@@ -35,7 +36,8 @@ def limit_regime(experiment: Experiment, tolerance: float = 0.01) -> Regime:
             _signs(experiment, experiment.likely, n)
             or _remainder(experiment)
             or _penalty(experiment, n)
-            or _rounding(experiment, tolerance)
+            or _weight(experiment)
+            or _rounding(experiment)
             or _normality(experiment, n)
             or _curvature(experiment, tolerance)
         )
@@ -53,7 +55,7 @@ def error_regime(experiment: Experiment) -> Regime:
         fall = experiment.penalty_at(top)[1] / experiment.penalty_at(mid)[1]
         if experiment.weight and SHRINKS_TO < fall < 1:
             return f"λ_n only falls to {fall:.2g} of itself over the last step: spread the ladder"
-        stretch = experiment.penalty_at(n)[1] / experiment.penalty.scaled(n)[1]
+        stretch = _stretch(experiment, n)
         likely = experiment.law.sample(experiment.points(9) * stretch, 256, rng=0)
         return (
             _signs(experiment, likely, n)
@@ -100,9 +102,23 @@ def _penalty(experiment: Experiment, n: int, stretch: float = 1.0) -> str:
     return ""
 
 
-def _rounding(experiment: Experiment, tolerance: float) -> str:
-    if (error := experiment.rounding(experiment.ladder[TOP])) > tolerance / 4:
-        return f"numerical error may reach {error:.2g} sd at the top rung: lower n"
+def _stretch(experiment: Experiment, n: int) -> float:
+    """λ_n as a multiple of the theorems' own."""
+    return experiment.penalty_at(n)[1] / experiment.penalty.scaled(n)[1]
+
+
+def _weight(experiment: Experiment) -> str:
+    """A multiple that is slowing down may have a limit which the ladder does not reach."""
+    stretches = np.log([_stretch(experiment, n) for n in experiment.ladder])
+    *_, before, last = np.abs(np.diff(stretches) / np.diff(np.log(experiment.ladder)))
+    if 1e-5 < last < 0.99 * before:
+        return "λ_n is still settling on a multiple of the theorems' weight"
+    return ""
+
+
+def _rounding(experiment: Experiment) -> str:
+    if (error := experiment.rounding(experiment.ladder[TOP])) > SLACK:
+        return f"numerical error may reach {error:.2g} sd: lower n, or centre the columns"
     return ""
 
 

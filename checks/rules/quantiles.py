@@ -67,6 +67,8 @@ def keeps_size(
         # Out of regime, an error that falls too fast can make a wrong rate look flat.
         if regime and regime(LOW):
             return open_question("", regime, LOW)
+        if not at_least and np.mean(runs.at(TOP, runs.count(TOP))[:, 0] == 0) > 0.9:
+            return Verdict.UNDECIDED, "it is exactly 0, so it has no exact rate: pass at_least=True"
         moves = "grow by less than" if at_least else "stay within"
         return Verdict.HOLDS, f"its {' and '.join(names)} {moves} a factor {factor:g}"
 
@@ -86,7 +88,7 @@ def keeps_size(
                         return failure(reason, runs, regime, LOW)
         choices = zip(LEVELS, steady(most, LEVELS), NEARBY, steady(most, NEARBY), strict=True)
         names = [first if kept else second for first, kept, second, near in choices if kept or near]
-        has_atoms = len(np.unique(runs.at(TOP, most))) < 0.99 * most
+        has_atoms = len(np.unique(runs.at(TOP, most)[:, 0])) < 0.99 * most
         if has_atoms and len(names) == len(LEVELS):
             return success(names)
         reason = f"it moves by about the factor {factor:g} allowed: start the ladder higher"
@@ -109,27 +111,30 @@ def shrinks(
     *,
     statistic: str,
     tolerance: float | None = None,
-    rounding: float = 0.0,
     regime: Regime | None = None,
     most: int = 16_384,
 ) -> Evidence:
-    """Judge whether an error falls by a quarter at each step, and ends under any `tolerance`."""
+    """Judge whether an error falls by a quarter at each step, and ends under any `tolerance`.
+
+    The first statistic must fall, and the last must end under the tolerance.
+    """
     ceiling = inf if tolerance is None else tolerance
 
     def decide() -> Outcome:
         for size in looks(256, most):
             bounds = _bounds(runs, size, HOLDS_RISK / 2).values()
             steps = [step for q in bounds for step in pairwise(q)]
-            if all(b.high <= FALLING * a.low + rounding and b.high < inf for a, b in steps):
-                if all(q[TOP].high <= ceiling for q in bounds):
+            if all(b.high <= FALLING * a.low and b.high < inf for a, b in steps):
+                last = quantile(runs.at(TOP, size)[:, -1], max(LEVELS.values()), HOLDS_RISK)
+                if last.high <= ceiling:
                     return Verdict.HOLDS, "its median and 95th percentile fall at every step"
-                if any(q[TOP].low > ceiling for q in bounds):
+                if last.low > ceiling:
                     reason = f"it is falling, but is still above {ceiling:g}: raise n"
                     return open_question(reason, regime, MID)
             for name, q in _bounds(runs, size, _fails_risk(runs)).items():
-                if q[TOP].low >= FLAT * q[MID].high + rounding and q[TOP].low > 0:
+                if q[TOP].low >= FLAT * q[MID].high and q[TOP].low > 0:
                     return failure(f"its {name} has stopped falling", runs, regime, MID)
-            slow = any(b.low > FALLING * a.high + rounding for a, b in steps)
+            slow = any(b.low > FALLING * a.high for a, b in steps)
             if slow and all(q[TOP].high < FLAT * q[MID].low for q in bounds):
                 break
         reason = "it falls by less than a quarter at some step: spread the ladder wider"

@@ -35,6 +35,11 @@ def regression_quantiles(data: tuple[Array, Array]) -> Array:
     return np.column_stack([path.intercept, path.coef])
 
 
+def regression_quantile_limit(size: int, rng: Generator) -> Array:
+    """E xx' is the identity, so the intercept and the slope are independent copies."""
+    return np.stack([quantile_limit(size, rng), quantile_limit(size, rng)], axis=2)
+
+
 def _normal_expectile(tau: float) -> float:
     def balance(m: float) -> float:
         above = stats.norm.pdf(m) - m * stats.norm.sf(m)

@@ -64,6 +64,24 @@ def test_true_limit_holds_and_each_nearby_one_fails(design, loss, penalty, seed)
         assert rootn.check_path_limit(design, **options, limit=wrong, seed=seed).verdict == "fails"
 
 
+def test_the_same_law_in_another_scaling_holds():
+    law = rootn.limit_law(pinned.CORRELATED, **LASSO)
+    halved = law.replace(
+        hessian=law.hessian / 2, score_covariance=law.score_covariance / 4, penalty_scale=0.5
+    )
+    assert rootn.check_path_limit(pinned.CORRELATED, **LASSO, limit=halved).verdict == "holds"
+
+
+def test_a_penalty_that_t_barely_reaches_is_named():
+    design = designs.linear([1, 1], scales=[1, 1000], atoms=16)
+    assert "The penalty on [1] moves" in str(rootn.check_path_limit(design, **LASSO))
+
+
+@pytest.mark.parametrize("rate", [0.25, 0.75])
+def test_a_wrong_remainder_fails(rate):
+    assert rootn.check_path_remainder(pinned.CORRELATED, **LASSO, rate=rate).verdict == "fails"
+
+
 def test_one_percent_shows_when_every_coordinate_is_null():
     design = designs.linear([0, 0, 0], atoms=16)
     wrong = rootn.limit_law(design, **LASSO).replace(penalty_scale=1.01)
@@ -109,6 +127,7 @@ KINKED = stats.rv_discrete(values=([-1.345, 0, 1.345], [0.3, 0.4, 0.3]))
             "far enough from J∞",
         ),
         (pinned.ORTHOGONAL, {"loss": Squared(), "penalty": Bridge(1.05)}, "the remainder"),
+        (pinned.ORTHOGONAL, LASSO | {"weight": lambda n: n**-0.5 + n**-0.55}, "still settling"),
     ],
 )
 def test_a_true_claim_out_of_regime_is_undecided_with_the_reason(design, options, reason):
