@@ -19,6 +19,10 @@ class _Found(Exception):
     pass
 
 
+class _Enough(BaseException):
+    """Hypothesis lets this through, and so draws no more."""
+
+
 def search(
     strategy: SearchStrategy[Example],
     judge: Callable[[Example], Result],
@@ -53,7 +57,9 @@ def search(
     def attempt(example: Any) -> None:
         name = key(example)
         if name not in results:
-            if len(results) >= (len(trials) + _SHRINKS if smallest else count):
+            if not smallest and len(results) >= count:
+                raise _Enough
+            if smallest and len(results) >= len(trials) + _SHRINKS:
                 return
             results[name] = judge(example)
             if not (smallest or wrong(results[name])):
@@ -62,6 +68,6 @@ def search(
             smallest[:] = [(example, results[name])]
             raise _Found
 
-    with suppress(_Found):
+    with suppress(_Found, _Enough):
         attempt()
     return trials + smallest

@@ -32,12 +32,14 @@ def coupling(experiment: Experiment, limit: LimitLaw) -> Coupling:
         return np.abs((first - second) / sd)
 
     def at_points(sample: Sample) -> Array:
-        points = experiment.points(0)[None]
+        points = experiment.points(17)[None]
         apart = gaps(experiment.fit(sample, points), limit.at(sample.score, points))
         return np.asarray(apart.max(axis=(1, 2)))
 
     if not isinstance(t, Interval):
         return Coupling(at_points, "finite-dimensional")
+    if experiment.guest:  # The bounds between grid points hold for exact minimisers only.
+        return Coupling(at_points, "finite-dimensional, on a grid of 17")
     grid = experiment.points(33)
 
     def among(*sets: Array) -> Array:

@@ -13,6 +13,8 @@ from rootn.checks.interval import Interval, Weights, checked_values
 from rootn.checks.limit import LimitLaw, checked_population, law_of
 from rootn.checks.replications import Replications, checked_jobs, checked_ladder
 from rootn.checks.seeds import Stream, stream_for
+from rootn.checks.solver.guest import Guest, Inapplicable, current_guest
+from rootn.checks.solver.instance import Objective
 from rootn.designs import Design
 from rootn.designs.population import EPS, Population
 from rootn.designs.samplers import Sample, Sampler, cheapest_sampler
@@ -45,7 +47,10 @@ class Options(TypedDict):
 
 @dataclass(frozen=True)
 class Experiment:
-    """`law` is the design's own limit, and `likely` holds 256 draws of it over t."""
+    """`law` is the design's own limit, and `likely` holds 256 draws of it over t.
+
+    A `guest` is a user's solver, which then makes every fit.
+    """
 
     design: Design
     population: Population
@@ -58,11 +63,12 @@ class Experiment:
     ladder: tuple[int, ...]
     stream: Stream
     n_jobs: int | None
+    guest: Guest | None = None
 
     @property
     def exact(self) -> bool:
         """Whether the estimator's path is piecewise linear, and known at every t."""
-        return self.population.loss == Squared() and self.penalty == L1()
+        return self.population.loss == Squared() and self.penalty == L1() and not self.guest
 
     def points(self, count: int) -> Array:
         """The values of t, or a grid of `count` over the interval."""
@@ -84,6 +90,12 @@ class Experiment:
         """
         target, root = self.law.target, np.sqrt(sample.n)
         penalty, factor = self.penalty_at(sample.n)
+        if self.guest:
+            if tilt is not None:
+                raise Inapplicable("it tilts the objective, which a solver cannot be asked to do")
+            if penalty != self.penalty:
+                raise Inapplicable(f"it scales {self.penalty} by t, which no λ of a solver does")
+            return np.asarray(root * (self.guest.fit(sample, self.sampler, t * factor) - target))
         radius = self.box / root if self._boxed else None
 
         def solver(data: Data) -> Fits:
@@ -155,6 +167,8 @@ class Experiment:
             "sampler": self.sampler.name,
             "t": str(t),
         }
+        if self.guest:
+            setting["solver"] = self.guest.address
         notes = self.population.notes + evidence.notes
         if self._boxed:
             within = (self.box / self.law.sd).min()
@@ -175,6 +189,8 @@ def set_up(design: Design, **options: Unpack[Options]) -> Experiment:
     population = checked_population(design, options.get("loss"), intercept)
     law = law_of(population, penalty, intercept)
     assert penalty is not None
+    if guest := current_guest():
+        guest.require(Objective(population.loss, penalty, intercept))
     t = _weights(options.get("t"), law, penalty)
     stream = stream_for(options.get("seed")).child(design.recipe)
 
@@ -183,14 +199,21 @@ def set_up(design: Design, **options: Unpack[Options]) -> Experiment:
     # The regime must not vary with the run's seed, so these draws are the design's own.
     likely = law.sample(grid, 256, Stream(0).child(design.recipe).generator())
     sampler = cheapest_sampler(population, likely.reshape(-1, len(law.target)))
+    if guest:
+        sampler = guest.sampler(population, sampler)
+        if high is not None:
+            raise Inapplicable("it is about all t ≥ 0, and a solver takes finitely many λ")
+        if n is not None and max(n) > sampler.largest_n:
+            raise Inapplicable(f"it needs n = {max(n):.3g}, which is too many rows for a solver")
     if n is None:
         n = sampler.ladder
         while _rounding(population, law, n[-1]) > 1e-3 and n[0] >= 1e4:
             n = [size // 10 for size in n]
     ladder, n_jobs = checked_ladder(n, sampler.largest_n), checked_jobs(options.get("n_jobs"))
     weight = options.get("weight")
+    n_jobs = None if guest else n_jobs  # A guest has one process of its own.
     return Experiment(
-        design, population, penalty, law, t, likely, weight, sampler, ladder, stream, n_jobs
+        design, population, penalty, law, t, likely, weight, sampler, ladder, stream, n_jobs, guest
     )
 
 

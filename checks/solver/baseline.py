@@ -7,6 +7,7 @@ import statistics
 from collections.abc import Sequence
 from os import PathLike
 
+from rootn.arguments import shown
 from rootn.checks.solver.survey import Mark
 from rootn.errors import InvalidArgument
 from rootn.evidence import Evidence, Plot, Series, Table
@@ -40,6 +41,9 @@ def plots(marks: Sequence[Mark]) -> tuple[Plot, Plot]:
 
 def saved(baseline: Evidence | str | PathLike[str]) -> tuple[Evidence, list[Mark]]:
     """Earlier evidence, and the marks that `plots` put in it."""
+    if not isinstance(baseline, Evidence | str | PathLike):
+        remedy = "Pass a solver, its evidence, or the path of that evidence as JSON"
+        raise InvalidArgument("baseline", f"is {shown(baseline)}", remedy)
     evidence = baseline if isinstance(baseline, Evidence) else serial.load(baseline, Evidence)
     curves = {plot.title: plot.series for plot in evidence.plots}
     try:

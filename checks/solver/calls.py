@@ -17,11 +17,13 @@ from rootn.errors import InvalidArgument
 
 Solver: TypeAlias = Callable[..., Any]
 _LONGEST_MESSAGE = 300
+#: The functions of NumPy's global generator, some of which its type stubs leave out.
+_GLOBAL: Any = np.random
 
 
 @dataclass(frozen=True)
 class Request:
-    """A solver's arguments. `seed` is for NumPy's global generator, which a solver may draw from."""
+    """A solver's arguments, and a seed for NumPy's global generator, in case it draws from it."""
 
     X: Array
     y: Array
@@ -111,21 +113,21 @@ def _brief(message: object) -> str:
 @contextmanager
 def _lent(request: Request) -> Iterator[Callable[[], bool]]:
     """Swap the global generator for a seeded one, and tell reseeding it from drawing from it."""
-    own, lent = np.random.get_bit_generator(), np.random.MT19937(request.seed)
-    before = np.random.get_state(legacy=False)  # noqa: NPY002
+    own, lent = _GLOBAL.get_bit_generator(), np.random.MT19937(request.seed)
+    before = _GLOBAL.get_state(legacy=False)
     start = lent.state["state"]
-    np.random.set_bit_generator(lent)
+    _GLOBAL.set_bit_generator(lent)
 
     def reseeded() -> bool:
         # np.random.seed drops the seed sequence. A solver that puts the state back does no harm.
         moved = not np.array_equal(lent.state["state"]["key"], start["key"])
-        return np.random.get_bit_generator() is not lent or (lent.seed_seq is None and moved)
+        return _GLOBAL.get_bit_generator() is not lent or (lent.seed_seq is None and moved)
 
     try:
         yield reseeded
     finally:
-        np.random.set_bit_generator(own)
-        np.random.set_state(before)  # noqa: NPY002
+        _GLOBAL.set_bit_generator(own)
+        _GLOBAL.set_state(before)
 
 
 def _fits(result: object, request: Request) -> Array:

@@ -83,7 +83,8 @@ def check_solver(
         raise InvalidArgument("failures", f"is {shown(failures)}", "Pass the path of a folder")
 
     earlier, stream = None, stream_for(seed)
-    scenarios = Scenarios(objective, _left_out(without, weighted))
+    left_out = _features(without)
+    scenarios = Scenarios(objective, left_out if weighted else [*left_out, "weights"])
     pace = Pace(_ladder(n), number("budget", budget, closed=True), fixed=n is not None)
     survey = Survey(scenarios, pace, number("tolerance", tolerance), stream)
     if baseline is not None and not callable(baseline):
@@ -98,7 +99,7 @@ def check_solver(
             stack.enter_context(child)
         survey.run(children, old)
         tables: tuple[Table, ...] = ()
-        if not any(failure.trial.answer.misconduct for failure in survey.failures):
+        if budget and not any(failure.trial.answer.misconduct for failure in survey.failures):
             with suppress(NoLimit, Unsupported):
                 tables = beside_the_limit(survey, children[0], "weights" not in scenarios.without)
         facts = {"solver": address or title_of(solver), "objective": str(objective)}
@@ -110,8 +111,8 @@ def check_solver(
     if baseline is not None:
         facts["baseline"], table = baselines.compare(survey.old_marks, survey.marks, tolerance)
         tables += (table,)
-    if without:
-        facts["left out"] = ", ".join(sorted(set(scenarios.without) - {"weights"} or ["weights"]))
+    if left_out:
+        facts["left out"] = ", ".join(left_out)
     return replace(evidence, facts=facts | {"data": _data(survey)}, tables=tables)
 
 
@@ -144,7 +145,7 @@ def _explained(
     return replace(evidence, reason=str(trial), facts=facts, notes=tuple(notes))
 
 
-def _left_out(without: Collection[str], weighted: bool) -> list[str]:
+def _features(without: Collection[str]) -> list[str]:
     names = (
         [without] if isinstance(without, str) else instance("without", without, Collection, "[]")
     )
@@ -152,7 +153,7 @@ def _left_out(without: Collection[str], weighted: bool) -> list[str]:
         if not isinstance(name, str) or name not in FEATURES:
             remedy = f"Use {', '.join(map(repr, FEATURES))}"
             raise InvalidArgument("without", f"has {shown(name)}", remedy)
-    return sorted({*names} | (set() if weighted else {"weights"}))
+    return sorted(set(names))
 
 
 def _ladder(n: Sequence[float] | None) -> tuple[int, ...]:

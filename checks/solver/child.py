@@ -42,7 +42,7 @@ class Child:
             self._pool = None
 
     def submit(self, request: Request) -> Callable[[], Answer]:
-        """Start a call, and give a function that waits for it. Wait before starting another."""
+        """Start a call, and give a function that waits for it. Wait in the order of starting."""
         if self.timeout is None:
             answer = call(self.solver, request)
             return lambda: answer

@@ -1,6 +1,6 @@
-"""Names the cause of wrong fits: another problem that they solve, or else how they fall short."""
+"""Names the cause of wrong fits, by finding another problem that they solve."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
@@ -10,7 +10,8 @@ from scipy.optimize import minimize_scalar
 
 from rootn.arguments import Array
 from rootn.checks.solver.instance import Instance
-from rootn.checks.solver.optimum import challenged, minimisers
+from rootn.checks.solver.optimum import minimisers
+from rootn.checks.solver.symptoms import symptom
 from rootn.checks.solver.trial import Trial
 
 #: From the problem and the solver's fits, to the problem that it may have solved and its fits.
@@ -23,42 +24,34 @@ def diagnose(failures: Sequence[Trial], tolerance: float) -> str:
     first = failures[0]
     if first.answer.fits is None:
         return ""
-    others = [t for t in failures[1:] if t.answer.fits is not None and len(t.instance.y) <= 1e4]
+    wrong = [trial for trial in failures if trial.answer.fits is not None]
+    others = [trial for trial in wrong[1:] if len(trial.instance.y) <= 10_000]
     # Causes that agree at one n, such as c·λ and λ/n, part at another.
     others.sort(key=lambda trial: len(trial.instance.y) == len(first.instance.y))
     trials = [first, *others[: _COMPARED - 1]]
 
-    def explained(reading: Reading) -> int:
-        fitting = (
-            _misfit(t, reading) <= min(t.error / 8, tolerance + t.error / 50) for t in trials
-        )
-        return 1 + sum(fitting) if next(fitting) else 0
-
     best, most = "", len(trials) // 2
-    for cause, reading in _readings(first):
-        if (count := explained(reading)) > most:
-            best, most = cause, count
+    for cause, reading in _readings(trials, tolerance):
+        if _explains(reading, first, tolerance):
+            count = 1 + sum(_explains(reading, trial, tolerance) for trial in trials[1:])
+            best, most = (cause, count) if count > most else (best, most)
         if most == len(trials):
             break
-    return best or _symptom(trials, tolerance)
+    return best or symptom(wrong, tolerance)
 
 
-def _fits(trial: Trial) -> Array:
-    assert trial.answer.fits is not None
-    return trial.answer.fits
-
-
-def _misfit(trial: Trial, reading: Reading) -> float:
-    """How far the solver's fits are from solving the problem that `reading` proposes."""
-    instance, fits = reading(trial.instance, _fits(trial))
+def _explains(reading: Reading, trial: Trial, tolerance: float) -> bool:
+    """Whether the solver's fits solve the problem that `reading` proposes, or very nearly."""
+    instance, fits = reading(trial.instance, trial.fits)
     optimum, certified = minimisers(instance)
-    errors = instance.errors(fits, np.where(certified[:, None], optimum, fits))
-    return float(errors.max()) if 2 * certified.sum() > len(certified) else np.inf
+    misfit = instance.errors(fits, np.where(certified[:, None], optimum, fits)).max()
+    near = misfit <= min(trial.error / 8, tolerance + trial.error / 50)
+    return bool(near and 2 * certified.sum() > len(certified))
 
 
-def _readings(first: Trial) -> Iterator[tuple[str, Reading]]:
+def _readings(trials: Sequence[Trial], tolerance: float) -> Iterator[tuple[str, Reading]]:
     """Those with nothing to estimate come first, and so win a tie."""
-    instance = first.instance
+    instance = trials[0].instance
     in_order = "Return them in the order of `lambdas`"
     yield f"grid reversed: the fits come back last to first. {in_order}", _reversed
     yield f"grid reversed: the fits come back sorted by falling λ. {in_order}", partial(_sorted, -1)
@@ -75,13 +68,21 @@ def _readings(first: Trial) -> Iterator[tuple[str, Reading]]:
             cause += "" if back else ", and does not scale the coefficients back"
             yield cause, partial(_standardised, spread, back)
 
+    # Fits that are 0 at every λ > 0 suit any large factor, and a local minimum just as well.
+    telling = [t for t in trials if t.fits[t.instance.lambdas > 0][:, t.instance.penalised].any()]
     summed = "it sums the loss where the objective takes its mean"
     yield f"behaves like λ/n: {summed}", partial(_scaled, 1, -1)
-    yield "behaves like n·λ: its penalty is n times too heavy", partial(_scaled, 1, 1)
-    c, n = _factor(first), _observations(instance)
-    yield f"behaves like c·λ with c = {_figure(c)}", partial(_scaled, c, 0)
-    yield f"behaves like λ/n, times {_figure(c * n)}: {summed}", partial(_scaled, c * n, -1)
-    yield f"behaves like n·λ, times {_figure(c / n)}", partial(_scaled, c / n, 1)
+    if telling or instance.objective.convex:
+        yield "behaves like n·λ: its penalty is n times too heavy", partial(_scaled, 1, 1)
+    if not telling:
+        return
+    rough = _factor(telling[:1], 0, range(-6, 7))
+    if _explains(partial(_scaled, rough, 0), telling[0], tolerance):
+        causes = {0: "c·λ with c = {}", -1: "λ/n, times {}: " + summed, 1: "n·λ, times {}"}
+        for power, cause in causes.items():
+            start = np.log10(rough / _observations(telling[0].instance) ** power)
+            c = _factor(telling, power, [start])
+            yield f"behaves like {cause.format(_figure(c))}", partial(_scaled, c, power)
 
 
 def _reversed(instance: Instance, fits: Array) -> tuple[Instance, Array]:
@@ -133,74 +134,25 @@ def _scaled(c: float, power: int, instance: Instance, fits: Array) -> tuple[Inst
     return replace(instance, lambdas=factor * instance.lambdas), fits
 
 
-def _factor(trial: Trial) -> float:
-    """The c for which the fits come nearest to being optimal at c·λ."""
+def _factor(trials: Sequence[Trial], power: int, exponents: Iterable[float]) -> float:
+    """The c, near 10 to one of `exponents`, for which the fits best suit c·n^power·λ."""
 
     def shortfall(exponent: float) -> float:
-        instance, fits = _scaled(10**exponent, 0, trial.instance, _fits(trial))
-        optimum, certified = minimisers(instance)
-        return float(instance.gaps(fits, optimum, certified).sum()) if certified.any() else 1e300
+        total = 0.0
+        for trial in trials:
+            instance, fits = _scaled(10.0**exponent, power, trial.instance, trial.fits)
+            optimum, certified = minimisers(instance)
+            gap = instance.gaps(fits, optimum, certified).sum() if certified.any() else 1e300
+            total += np.log1p(gap / trial.error**2)  # No one data set may outvote the rest.
+        return total
 
-    # The gap is convex in c for a penalty that is linear in λ, so one bracket holds its minimum.
-    start = min(sorted(range(-6, 7), key=abs), key=shortfall)
-    options = {"xatol": 1e-7, "maxiter": 50}
-    found = minimize_scalar(shortfall, bounds=(start - 1, start + 1), options=options)  # type: ignore[call-overload]
-    return float(10**found.x)
+    start = min(sorted(exponents, key=abs), key=shortfall)
+    bounds = start - 1, start + 1
+    found = minimize_scalar(shortfall, bounds=bounds, method="bounded", options={"xatol": 1e-7})
+    return float(10 ** min(found.x, start, key=shortfall))
 
 
 def _figure(c: float) -> str:
     """With enough digits to tell it from 1."""
     digits = 3 - int(np.log10(np.clip(abs(c - 1), 1e-6, 1)))
     return f"{c:.{digits}g}"
-
-
-def _symptom(trials: Sequence[Trial], tolerance: float) -> str:
-    first = trials[0]
-    instance, t = first.instance, first.worst
-    got, right = _fits(first)[[t]], first.optimum[[t]]
-    at = replace(instance, lambdas=instance.lambdas[[t]])
-    if not instance.objective.convex:
-        nearby = challenged(at, got, np.array([1e-4, 1e-2, 1]) * tolerance, leaps=False)
-        if at.gaps(got, nearby)[0] < (tolerance / 4) ** 2 / 2 and _best_on_support(at, got):
-            zero = " Zero is always one." * (not got[0, instance.penalised].any())
-            return f"local minimum: no small step improves the fit, but a long one does.{zero}"
-
-    warned = any("converg" in text.lower() for text in first.answer.warnings)
-    apart = np.abs(got - right)[0] / instance.standard_errors
-    lost, spurious = (got[0] == 0) & (apart > tolerance), (right[0] == 0) & (apart > tolerance)
-    untouched = apart[(got[0] != 0) & (right[0] != 0)].max(initial=0) <= tolerance
-    lagging = 2 * sum(map(_lags, trials)) > len(trials)
-    if lost.any() and (untouched or at.errors(got, _refit(at, got))[0] < first.error / 100):
-        return f"wrong zeros: coefficient {lost.argmax()} is held at 0, where the optimum's is not"
-    if spurious.any() and untouched:
-        return f"wrong zeros: coefficient {spurious.argmax()} should be exactly 0"
-    if warned or lagging:
-        sign = "it warns that it did not converge" if warned else "it lags where the loss is flat"
-        return f"stops early: {sign}. Tighten its tolerance, or allow more iterations"
-    return ""
-
-
-def _refit(at: Instance, fit: Array) -> Array:
-    """The optimum over the coordinates that `fit` uses."""
-    used, best = (fit[0] != 0) | ~at.penalised, np.zeros_like(fit)
-    if used.any():
-        best[:, used] = minimisers(replace(at, X=at.X[:, used[at.penalised]]))[0]
-    return np.nan_to_num(best)
-
-
-def _best_on_support(at: Instance, fit: Array) -> bool:
-    """Whether no small step along the flat directions of its support improves `fit` either."""
-    used = (fit[0] != 0) | ~at.penalised
-    steps = np.zeros((used.sum(), len(used)))
-    values, vectors = np.linalg.eigh(at.information[np.ix_(used, used)])
-    steps[:, used] = (vectors / np.sqrt(np.maximum(values, 1e-10 * values.max(initial=0)))).T / 50
-    values, rounding = at.values(fit + np.vstack([0 * fit, steps, -steps]), at.lambdas)
-    return bool(values[0] - values.min() <= 2 * rounding[0] + 2e-4)
-
-
-def _lags(trial: Trial) -> bool:
-    """Whether the worst fit has come nearly all the way, and is off where iterations are slow."""
-    instance, t = trial.instance, trial.worst
-    error = (_fits(trial) - trial.optimum)[t]
-    flatness = error @ instance.information @ error / np.sum((error / instance.steps) ** 2)
-    return bool(flatness < 0.75)

@@ -1,5 +1,6 @@
 """From a scenario to numbers: columns, responses, weights and a grid of λ."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
@@ -11,6 +12,7 @@ from scipy.optimize import brentq
 from rootn.arguments import Array
 from rootn.checks.solver.instance import Instance, Objective
 from rootn.checks.solver.scenarios import Scenario
+from rootn.errors import Unsupported
 from rootn.estimators import Logistic, Loss
 from rootn.estimators.losses import Likelihood
 
@@ -173,7 +175,8 @@ def _grid(instance: Instance, order: str, rng: np.random.Generator) -> Array:
     top = float(_balancing(instance, pull, pull / noise * steps).max())
     bottom = min(float(_balancing(instance, noise / 4, steps / 4).min()), top / 16)
     wide = instance.X.shape[1] >= len(y)
-    inner = np.r_[0.85, 0.6, np.geomspace(0.4, 0.1 if wide else bottom / top, 7)]
+    count = 40 if order == "fine" else 7
+    inner = np.r_[0.85, 0.6, np.geomspace(0.4, 0.1 if wide else bottom / top, count)]
     grid = top * np.r_[4, 1, inner * rng.uniform(0.87, 1.15, len(inner))]
     # With singular columns a solver may rightly refuse to go without a penalty.
     grid = -np.sort(-grid if instance.singular else -np.r_[grid, 0])
@@ -181,7 +184,7 @@ def _grid(instance: Instance, order: str, rng: np.random.Generator) -> Array:
         case "rising":
             return grid[::-1].copy()
         case "shuffled":
-            return rng.permutation(np.r_[grid, grid[4]])
+            return rng.permuted(np.append(grid, grid[4]))
         case "one λ":
             return rng.choice(grid[2:], 1)
     return grid
@@ -190,8 +193,9 @@ def _grid(instance: Instance, order: str, rng: np.random.Generator) -> Array:
 def _balancing(instance: Instance, pull: Array, phi: Array) -> Array:
     """The λ at which the penalty holds each coordinate at 0, or else offsets its move to φ."""
     penalty = instance.objective.penalty
-    if penalty.convex and penalty.terms.absolute:
-        return pull / penalty.terms.absolute
+    with suppress(Unsupported):
+        if penalty.terms.absolute:
+            return pull / penalty.terms.absolute
     lambdas = pull * phi / penalty.value(phi, 1.0)
     for _ in range(8):  # A folded penalty grows as λ or as λ², and this settles either.
         lambdas = lambdas * (pull * phi / penalty.value(phi, lambdas)) ** (2 / 3)

@@ -55,7 +55,7 @@ class Instance:
 
     @cached_property
     def penalised(self) -> Mask:
-        return np.arange(self.columns.shape[1]) < self.X.shape[1]
+        return np.asarray(np.arange(self.columns.shape[1]) < self.X.shape[1])
 
     @cached_property
     def shares(self) -> Array:

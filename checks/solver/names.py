@@ -7,7 +7,7 @@ import sysconfig
 from functools import partial, reduce
 from importlib import import_module
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from rootn import estimators
 from rootn.arguments import instance, shown
@@ -30,7 +30,7 @@ def parse_penalty(text: str) -> Penalty:
 
 
 def _parse(name: str, text: str, base: type[Kind]) -> Kind:
-    kinds = {
+    kinds: dict[str, Any] = {
         title.lower(): kind
         for title in estimators.__all__
         if isinstance(kind := getattr(estimators, title), type)

@@ -13,6 +13,8 @@ from rootn.estimators.solve import solve
 
 #: Optima are challenged on data sets of up to this many entries, where that is cheap.
 _CHALLENGED = 150
+#: In standard errors.
+_LENGTHS = (0.1, 1, 8, -0.1, -1, -8)
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ def solved(instance: Instance) -> Solved:
     lost = 0 if kept.all() or _separated(instance) else int((~kept).sum())
     instance, optimum = replace(instance, lambdas=instance.lambdas[kept]), optimum[kept]
     if kept.any() and instance.X.size <= _CHALLENGED:
-        optimum = challenged(instance, optimum, np.array([0.1, 1, 8]), leaps=True)
+        optimum = _challenged(instance, optimum)
     return Solved(instance, optimum, lost)
 
 
@@ -50,19 +52,18 @@ def _separated(instance: Instance) -> bool:
     return loss.convex and separable(loss, instance.columns[present], instance.y[present])
 
 
-def challenged(instance: Instance, fits: Array, lengths: Array, leaps: bool) -> Array:
+def _challenged(instance: Instance, fits: Array) -> Array:
     """Each fit, or a rival that has a surely lower objective.
 
-    Rivals lie `lengths` standard errors away along each axis. With `leaps`, they also drop a
-    coordinate, or lie towards the fits at other λ's. This reads nothing but the values of the
-    loss and the penalty, so a fault that a solver shares with its certificate does not pass.
+    Rivals lie along each axis, drop a coordinate, or lie towards the fits at other λ's. This
+    reads nothing but the values of the loss and the penalty, so a fault that a solver shares
+    with its certificate does not pass.
     """
     count, p = fits.shape
-    axes = np.concatenate([np.diag(instance.steps * length) for length in (*lengths, *-lengths)])
+    axes = np.concatenate([np.diag(instance.steps * length) for length in _LENGTHS])
+    towards = fits - fits[:, None]
     moves = [np.zeros((count, 1, p)), np.broadcast_to(axes, (count, *axes.shape))]
-    if leaps:
-        towards = fits - fits[:, None]
-        moves += [-fits[:, None] * np.eye(p), towards, towards / 64]
+    moves += [-fits[:, None] * np.eye(p), towards, towards / 64]
     rivals = fits[:, None] + np.concatenate(moves, axis=1)
     values, rounding = instance.values(rivals, instance.lambdas[:, None])
     surely = np.where(np.arange(values.shape[1]) == 0, values - rounding, values + rounding)

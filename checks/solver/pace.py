@@ -1,5 +1,6 @@
 """How a check spends its time: a slow solver gets smaller n and fewer paths."""
 
+import math
 import statistics
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -41,12 +42,15 @@ class Pace:
         return sum(self._seconds.get(n, ())) + self._expected(n) <= self.budget / 4
 
     def _expected(self, n: int) -> float:
-        """The time of a path: a fixed cost, and a cost in proportion to n."""
+        """The time of a path: a fixed cost and one in proportion to n, or worse if it has been."""
         typical = {m: statistics.median(s) for m, s in self._seconds.items() if m <= n}
         if not typical:
             return 0.0
-        below, least = max(typical), min(typical.values())
-        return least + (typical[below] - least) * n / below
+        *lower, below = sorted(typical)
+        least, power = min(typical.values()), 1.0
+        if lower:
+            power = max(power, math.log(typical[below] / typical[lower[-1]], below / lower[-1]))
+        return least + (typical[below] - least) * math.pow(n / below, power)
 
     def hopeless(self, fits: int) -> bool:
         """Whether it is time to give up on reaching `FITS`."""

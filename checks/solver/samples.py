@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
+from scipy.linalg import hadamard
 
 from rootn.arguments import Array
 from rootn.designs.columns import Atoms
@@ -12,7 +14,10 @@ from rootn.designs.population import Population
 from rootn.designs.samplers import RowsSampler, Sample, Sampler
 from rootn.designs.samplers.counts import CountsSampler
 from rootn.estimators import Logistic, Loss, Squared
-from rootn.estimators.data import Rows
+from rootn.estimators.data import Moments, Rows
+
+#: X, y and any counts.
+Table: TypeAlias = tuple[Array, Array, Array | None]
 
 
 @dataclass(frozen=True)
@@ -33,10 +38,8 @@ def plain_sampler(population: Population, weighted: bool) -> Sampler:
     return RowsSampler(population)
 
 
-def tables(
-    sample: Sample, sampler: Sampler, loss: Loss
-) -> Iterator[tuple[Array, Array, Array | None]]:
-    """X, y and any counts, for each replication."""
+def tables(sample: Sample, sampler: Sampler, loss: Loss) -> Iterator[Table]:
+    """One for each replication."""
     assert isinstance(sample.data, Rows)
     for r in range(len(sample.score)):
         rows = sample.data.select(slice(r, r + 1))
@@ -49,3 +52,17 @@ def tables(
             X, y = np.vstack([X, X]), np.repeat([0.0, 1.0], len(y))
             counts = np.r_[counts - ones, ones]
         yield X[counts > 0], y[counts > 0], counts[counts > 0]
+
+
+def condensed(moments: Moments, population: Population) -> Iterator[Table]:
+    """For each replication, a few rows with its X'X/n and X'y/n: the same least-squares problem.
+
+    A leading column of ones stays one, and the residuals have the design's own variance.
+    """
+    count, p = moments.cross.shape
+    signs = hadamard(2 << p.bit_length(), dtype=np.float64)
+    noise = np.sqrt(population.score_covariance[0, 0] / population.hessian[0, 0] / 2)
+    factors = np.broadcast_to(np.linalg.cholesky(moments.gram), (count, p, p))
+    for factor, cross in zip(factors, moments.cross, strict=True):
+        y = signs[:, :p] @ np.linalg.solve(factor, cross) + noise * signs[:, -1]
+        yield signs[:, :p] @ factor.T, y, None

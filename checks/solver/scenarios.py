@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import cycle
 from typing import Any
 
 from hypothesis import strategies as st
@@ -31,15 +32,16 @@ class Scenario:
     grid: str = "falling"
 
     def __str__(self) -> str:
-        plain = asdict(Scenario())
         chosen = {k: v for k, v in asdict(self).items() if k not in ("p", "height")}
-        words = [k if v is True else f"{k}: {v}" for k, v in chosen.items() if v != plain[k]]
+        words = [k if v is True else f"{k}: {v}" for k, v in chosen.items() if v != _PLAIN[k]]
         return "; ".join(words) or "independent normal columns"
 
 
+_PLAIN = asdict(Scenario())
 CORRELATED = ("all correlations 0.8", "AR(1) 0.9", "AR(1) -0.9", "AR(1) 0.95")
-X_UNITS = ("X × 1e3", "X × 1e-3", "mixed", "X × 1e6", "X × 1e-6")
 Y_UNITS = ("y × 1e3", "y × 1e-3", "y × 1e6", "y × 1e-6")
+EXTREME_UNITS = ("X × 1e6", "X × 1e-6", *Y_UNITS[2:])
+UNITS = ("X × 1e3", "X × 1e-3", "mixed", *Y_UNITS[:2], *EXTREME_UNITS)
 
 #: Simplest first. A value that is listed twice is drawn twice as often.
 _CHOICES: dict[str, tuple[Any, ...]] = {
@@ -54,14 +56,15 @@ _CHOICES: dict[str, tuple[Any, ...]] = {
     "noise": ("normal", "normal", "heavy tails"),
     "level": ("usual", "usual", "zero", "low", "high"),
     "ties": (False,) * 5 + (True,),
-    "units": ("plain",) * 24 + X_UNITS + Y_UNITS,
+    "units": ("plain",) * 24 + UNITS,
     "weights": ("none",) * 5 + ("whole", "uneven", "sum to 1", "some zero", "counts"),
     "grid": ("falling", "falling", "falling", "rising", "rising", "shuffled", "shuffled", "one λ"),
 }
 
 #: What a solver need not promise: the field that each name concerns, and the values it rules out.
 FEATURES: dict[str, tuple[str, tuple[Any, ...]]] = {
-    "units": ("units", X_UNITS + Y_UNITS),
+    "units": ("units", UNITS),
+    "extreme units": ("units", EXTREME_UNITS),
     "high correlation": ("columns", (*CORRELATED, "a proxy")),
     "strong signal": ("signal", ("strong",)),
     "ties": ("ties", (True,)),
@@ -78,7 +81,7 @@ _PINNED = (
     Scenario(columns="uneven spreads", weights="uneven", level="low"),
     Scenario(columns="orthogonal", signal="strong", grid="shuffled"),
     *(Scenario(p=5, columns=CORRELATED[0], signs=s) for s in ("mixed", "dense", "positive") * 2),
-    Scenario(p=4, columns="a proxy"),
+    Scenario(p=4, columns="a proxy", grid="fine"),
     Scenario(columns="orthogonal", ties=True, height=0),
     Scenario(p=4, columns="indicators", ties=True, signs="positive"),
     Scenario(p=5, columns="AR(1) 0.5", ties=True, signs="dense"),
@@ -96,9 +99,22 @@ _PINNED = (
     Scenario(p=2, height=1, columns="AR(1) 0.5", signal="strong", signs="dense"),
     Scenario(weights="counts", columns="AR(1) 0.5"),
     Scenario(p=16, height=0, columns="more than rows"),
-    *(Scenario(units=units, columns="AR(1) 0.5") for units in X_UNITS + Y_UNITS),
+    *(Scenario(units=units, columns="AR(1) 0.5") for units in UNITS),
 )
-_DRAWN = 250
+#: Hypothesis's later draws are mostly variations of its earlier ones, so it starts afresh often.
+_BATCHES, _BATCH = 12, 25
+
+
+def _strategy(choices: dict[str, tuple[Any, ...]]) -> st.SearchStrategy[Scenario]:
+    return st.builds(Scenario, **{name: st.sampled_from(some) for name, some in choices.items()})
+
+
+@lru_cache(maxsize=_BATCHES)
+def _drawn(stream: Stream) -> list[Scenario]:
+    """All but the first of a batch, which is always the simplest."""
+    strategy = _strategy(_CHOICES)
+    found = search(strategy, str, wrong=lambda _: False, key=repr, count=_BATCH, stream=stream)
+    return [scenario for scenario, _ in found[1:]]
 
 
 @dataclass(frozen=True)
@@ -115,34 +131,19 @@ class Scenarios:
     def plan(self, stream: Stream) -> Iterator[Scenario]:
         """The pinned scenarios, and then the drawn ones over and over."""
         yield from self.pinned
-        drawn: list[Scenario] = []
-        # A few at a time: Hypothesis's later draws are mostly variations of its earlier ones.
-        while len(drawn) < _DRAWN:
-            found = search(
-                self._strategy(_CHOICES),
-                str,
-                wrong=lambda _: False,
-                key=repr,
-                count=25,
-                stream=stream.child(len(drawn)),
-            )
-            drawn += (batch := [scenario for scenario, _ in found[1:]])
-            yield from batch
-        while True:
-            yield from drawn
+        for batch in cycle(range(_BATCHES)):
+            yield from map(self._suited, _drawn(stream.child(batch)))
 
     def simpler(self, scenario: Scenario) -> st.SearchStrategy[Scenario]:
         """`scenario`, with any of its choices made plain."""
-        options = {name: (_CHOICES[name][0], value) for name, value in asdict(scenario).items()}
-        options["p"] = (scenario.p,)
-        return self._strategy({name: tuple(dict.fromkeys(v)) for name, v in options.items()})
-
-    def _strategy(self, choices: dict[str, tuple[Any, ...]]) -> st.SearchStrategy[Scenario]:
-        parts = {name: st.sampled_from(values) for name, values in choices.items()}
-        return st.builds(Scenario, **parts).map(self._suited)
+        options = {
+            name: tuple(dict.fromkeys([_CHOICES[name][0], value]))
+            for name, value in asdict(scenario).items()
+        }
+        return _strategy(options | {"p": (scenario.p,)}).map(self._suited)
 
     def _suited(self, scenario: Scenario) -> Scenario:
-        loss, plain = self.objective.loss, asdict(Scenario())
+        loss = self.objective.loss
         barred = [FEATURES[name] for name in self.without]
         if isinstance(loss, Likelihood) or any(kink.residual for kink in loss.kinks):
             barred.append(("units", Y_UNITS))  # The loss has a scale of its own.
@@ -150,7 +151,7 @@ class Scenarios:
             barred.append(("columns", ("more than rows",)))
         for field, values in barred:
             if getattr(scenario, field) in values:
-                scenario = replace(scenario, **{field: plain[field]})
+                scenario = replace(scenario, **{field: _PLAIN[field]})
         p = min(scenario.p, self._most_columns)
         if scenario.height == 0 and scenario.columns != "more than rows":
             p = min(p, 4)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -87,7 +88,8 @@ class _Shrinker:
         for name in ("X", "y", "weights", "lambdas"):
             if (values := getattr(self.best.instance, name)) is not None:
                 for digits in (1, 2, 4):
-                    if self._adopt(replace(self.best.instance, **{name: _round(values, digits)})):
+                    rounded: dict[str, Any] = {name: _round(values, digits)}
+                    if self._adopt(replace(self.best.instance, **rounded)):
                         break
         return self.best
 

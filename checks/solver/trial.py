@@ -30,6 +30,11 @@ class Trial:
         return self.instance.errors(self.answer.fits, self.optimum)
 
     @property
+    def fits(self) -> Array:
+        assert self.answer.fits is not None
+        return self.answer.fits
+
+    @property
     def error(self) -> float:
         return float(self.errors.max())
 

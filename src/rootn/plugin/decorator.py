@@ -15,9 +15,11 @@ from hypothesis.strategies import SearchStrategy
 
 from rootn.arguments import instance, shown, whole
 from rootn.checks.seeds import Stream
+from rootn.checks.solver.guest import Inapplicable, SolverMisbehaved
 from rootn.errors import InvalidArgument
 from rootn.evidence import ClaimResult, Statement, Verdict
 from rootn.plugin import examples
+from rootn.plugin.guests import hosted
 from rootn.plugin.settings import FINISHED, SETTINGS
 from rootn.plugin.trial import Trial
 from rootn.reports import serial
@@ -124,7 +126,12 @@ def _run(claim: _Claim, body: Callable[[Any], object], item: pytest.Function) ->
         path = examples.save(settings.report / "replays", name, settings.seed, example)
         return _command(item, f"--rootn-replay={_short(item, path)}")
 
-    trial = Trial(body, claim.expect, Stream(settings.seed).child(name), replay, [])
+    if guest := settings.guest:
+        if claim.expect is Verdict.FAILS:
+            pytest.skip("not for this solver: it is meant to fail, which a wrong solver would too")
+        body = hosted(body, guest)
+    # The margins of pinned designs were measured on samplers that a guest may not be able to use.
+    trial = Trial(body, claim.expect, Stream(settings.seed).child(name), replay, [], not guest)
 
     def finish(verdict: Verdict, problem: str, command: str) -> None:
         result = ClaimResult(
@@ -155,10 +162,17 @@ def _run(claim: _Claim, body: Callable[[Any], object], item: pytest.Function) ->
             trial.pinned(pinned)
             if claim.designs is not None and (count := settings.draws(claim.draws)):
                 trial.drawn(claim.designs, count)
+    except Inapplicable as reason:
+        pytest.skip(f"not for this solver: {reason}")
+    except SolverMisbehaved as error:
+        finish(Verdict.FAILS, f"{error}, on {examples.label(trial.current)}", rerun)
+        raise pytest.fail.Exception(f"{error}\nreplay: {rerun}", pytrace=False) from None
     except Exception as error:
         finish(Verdict.UNDECIDED, f"{error!r} on {examples.label(trial.current)}", rerun)
         raise
     verdict, problem = trial.outcome()
+    if guest and verdict is Verdict.UNDECIDED:
+        pytest.skip(f"undecided on this solver: {trial.cases[0].evidence.reason}")
     wrong = [case for case in trial.cases if case.replay and case.evidence.verdict is verdict]
     finish(verdict, problem, wrong[0].replay if wrong else rerun)
     if problem:
@@ -169,6 +183,7 @@ def _run(claim: _Claim, body: Callable[[Any], object], item: pytest.Function) ->
 
 def _command(item: pytest.Function, *options: str) -> str:
     node = f"{_short(item, item.path)}::{item.nodeid.partition('::')[2]}"
+    options += item.config.stash[SETTINGS].guest_options
     return shlex.join([_short(item, Path(sys.executable)), "-m", "pytest", node, *options])
 
 

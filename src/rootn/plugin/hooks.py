@@ -27,6 +27,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--rootn-profile", choices=PROFILES, default="default", help="how many designs to draw")
     add("--rootn-report", metavar="DIR", help="where to write the HTML report and its JSON")
     add("--rootn-replay", metavar="FILE", help="run one saved example, and write no report")
+    add("--rootn-solver", metavar="MODULE:FUNCTION", help="run path claims on this solver")
+    add("--rootn-loss", metavar="LOSS", help="that solver's loss, such as squared or quantile:0.9")
+    add("--rootn-penalty", metavar="PENALTY", help="its penalty, such as l1 or bridge:1.5")
+    add("--rootn-intercept", action="store_true", help="it returns (coef, intercept)")
+    add("--rootn-timeout", type=float, metavar="SECONDS", help="for one call; 0 for no child")
     parser.addini("rootn_report", "folder of the report, from the rootdir (default: rootn-report)")
 
 
@@ -42,7 +47,14 @@ def pytest_configure(config: pytest.Config) -> None:
         raise pytest.UsageError(f"--rootn-report is {report}, a file. Pass a folder.")
     replay = _replay(here / option.rootn_replay) if option.rootn_replay else None
     seed = replay["seed"] if replay else worker.get("rootn_seed", option.rootn_seed)
-    config.stash[SETTINGS] = settings = Settings(seed, option.rootn_profile, report, replay)
+    settings = Settings(seed, option.rootn_profile, report, replay)
+    if option.rootn_solver:
+        from rootn.plugin.guests import invite
+
+        settings = Settings(seed, option.rootn_profile, report, replay, *invite(config))
+    elif option.rootn_loss or option.rootn_penalty or option.rootn_intercept:
+        raise pytest.UsageError("A solver's objective is given, but no --rootn-solver.")
+    config.stash[SETTINGS] = settings
     if not worker:
         config.pluginmanager.register(Recorder(settings), "rootn-recorder")
 

@@ -38,12 +38,17 @@ class Recorder:
             if self.settings.replay and exitstatus == pytest.ExitCode.OK:
                 session.exitstatus = pytest.ExitCode.USAGE_ERROR
                 self.lines = [(f"No claim here is {self.settings.replay['claim']}.", "red")]
+            elif self.settings.guest and exitstatus == pytest.ExitCode.OK:
+                session.exitstatus = pytest.ExitCode.NO_TESTS_COLLECTED
+                self.lines = [(f"No claim was decided on {self.settings.guest}: see -rs.", "red")]
             return
         from rootn.reports import page, terminal
 
         stopped = session.shouldstop or session.shouldfail or exitstatus > 1
         run = self._run(complete=self.complete and not stopped)
         self.lines = list(terminal.summary(run))
+        if self.settings.guest:
+            self.lines.append((f"solver: {self.settings.guest}", ""))
         problems = [
             f"{count} claims have the id {name}: give each an id of its own."
             for name, count in Counter(claim.id for claim in run.claims).items()
@@ -73,13 +78,16 @@ class Recorder:
         # Workers finish in any order, so claims are put back in the order of their source.
         finished = sorted(self.finished.values(), key=lambda claim: claim["place"])
         statements = {tuple(fields): None for claim in finished for fields in claim["statements"]}
+        versions = {"python": platform.python_version()} | {p: version(p) for p in _PACKAGES}
+        if self.settings.guest:
+            versions = {"solver": str(self.settings.guest)} | versions
         return Run(
             seed=self.settings.seed,
             profile=self.settings.profile,
             started=datetime.fromtimestamp(self.started, UTC).isoformat(timespec="seconds"),
             seconds=time.time() - self.started,
             machine=platform.platform(),
-            versions={"python": platform.python_version()} | {p: version(p) for p in _PACKAGES},
+            versions=versions,
             complete=complete,
             statements=tuple(Statement(*fields) for fields in statements),
             claims=tuple(serial.loads(claim["result"], ClaimResult) for claim in finished),

@@ -3,9 +3,12 @@
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
+
+if TYPE_CHECKING:
+    from rootn.checks.solver.guest import Guest
 
 PROFILES = ("quick", "default", "deep")
 
@@ -16,9 +19,13 @@ class Settings:
     profile: str
     report: Path
     replay: dict[str, Any] | None
+    #: The user's solver, and the options that name it.
+    guest: "Guest | None" = None
+    guest_options: tuple[str, ...] = ()
 
     def draws(self, default: int) -> int:
         """How many examples to draw for a claim that draws `default` in the default profile."""
+        default = math.ceil(default / 10) if self.guest else default  # Its fits are far dearer.
         quick, deep = math.ceil(default / 10), 5 * max(default, 1)
         return dict(zip(PROFILES, (quick, default, deep), strict=True))[self.profile]
 

@@ -17,13 +17,17 @@ from rootn.plugin import examples
 
 @dataclass
 class Trial:
-    """`cases` grows as examples are judged, so that an error loses none of them."""
+    """`cases` grows as examples are judged, so that an error loses none of them.
+
+    A pinned example must be decided if the trial is `strict`.
+    """
 
     body: Callable[[Any], object]
     expect: Verdict
     stream: Stream
     replay: Callable[[object], str]
     cases: list[Case]
+    strict: bool = True
     current: object = None
 
     def pinned(self, pinned: Sequence[object]) -> None:
@@ -57,7 +61,7 @@ class Trial:
 
     def _wrong(self, evidence: Evidence, pinned: bool) -> bool:
         return evidence.verdict is not self.expect and (
-            pinned or evidence.verdict is not Verdict.UNDECIDED
+            (pinned and self.strict) or evidence.verdict is not Verdict.UNDECIDED
         )
 
     def _judge(self, example: object) -> Evidence:

@@ -1,0 +1,92 @@
+"""How wrong fits fall short, when they solve no other problem that has a name."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rootn.arguments import Array
+from rootn.checks.solver.instance import Instance
+from rootn.checks.solver.optimum import minimisers
+from rootn.checks.solver.trial import Trial
+
+#: A coefficient this small shows the penalty's slope at 0.
+_TINY = 1e-100
+_LOCAL = "local minimum: no small step improves the fit, but a long one does"
+_HELD = "wrong zeros: a coefficient is held at 0, where the optimum's is not"
+_SPURIOUS = "wrong zeros: a coefficient should be exactly 0, and is not"
+_EARLY = "stops early: {}. Tighten its tolerance, or allow more iterations"
+_VOTERS = 8
+
+
+def symptom(trials: Sequence[Trial], tolerance: float) -> str:
+    """One that the first trial shows, and most wrong fits share, or "" if there is none."""
+    votes: dict[str, float] = defaultdict(float)
+    for trial in (voters := trials[:_VOTERS]):
+        wrong = np.flatnonzero(trial.errors > tolerance)
+        for t in wrong:
+            for found in _symptoms(trial, int(t), tolerance):
+                if trial is trials[0] or found in votes:
+                    votes[found] += 1 / len(wrong) / len(voters)
+    early = [found for found in votes if found not in (_LOCAL, _HELD, _SPURIOUS)]
+    ranked = [_LOCAL, _HELD, *sorted(early, reverse=True), _SPURIOUS]
+    return next((found for found in ranked if votes[found] > 0.5), "")
+
+
+def _symptoms(trial: Trial, t: int, tolerance: float) -> Iterator[str]:
+    instance, got, right = trial.instance, trial.fits[t], trial.optimum[t]
+    at = replace(instance, lambdas=instance.lambdas[[t]])
+    if not instance.objective.convex and _locally_best(at, got, tolerance):
+        yield _LOCAL
+    far = np.abs(got - right) / instance.standard_errors > tolerance
+    others_right = not far[(got != 0) & (right != 0)].any()
+    if far[got == 0].any() and (
+        others_right or at.errors(got[None], _refit(at, got))[0] < trial.errors[t] / 100
+    ):
+        yield _HELD
+    if far[right == 0].any() and others_right:
+        yield _SPURIOUS
+    if any("converg" in text.lower() for text in trial.answer.warnings):
+        yield _EARLY.format("it warns that it did not converge")
+    if _lags(trial, t):
+        yield _EARLY.format("it gets most of the way, and lags where iterations are slow")
+
+
+def _refit(at: Instance, fit: Array) -> Array:
+    """The optimum over the coordinates that `fit` uses."""
+    used, best = (fit != 0) | ~at.penalised, np.zeros((1, len(fit)))
+    if used.any():
+        best[:, used] = minimisers(replace(at, X=at.X[:, used[at.penalised]]))[0]
+    return np.nan_to_num(best)
+
+
+def _locally_best(at: Instance, fit: Array, tolerance: float) -> bool:
+    """Whether the penalty holds each zero, and no small step of the other coordinates gains."""
+    loss, penalty = at.objective.loss, at.objective.penalty
+    used = (fit != 0) | ~at.penalised
+    pull = np.abs((at.shares * loss.derivative(at.y, at.columns @ fit)) @ at.columns)
+    excess = pull - penalty.value(np.full(len(fit), _TINY), at.lambdas[0]) / _TINY
+    # At a corner of the loss, the rows that are fitted exactly may pull either way.
+    slack = tolerance if loss.smooth else 1.0
+    if (excess * at.steps * at.size / at.dispersion > slack)[~used].any():
+        return False
+    scales = at.steps[used]
+    sizes, axes = np.linalg.eigh(at.information[np.ix_(used, used)] * np.outer(scales, scales))
+    steps = np.zeros((used.sum(), len(fit)))
+    steps[:, used] = (axes / np.sqrt(np.maximum(sizes, 1e-10))).T * scales * tolerance / 4
+    values, rounding = at.values(fit + np.vstack([0 * fit, steps, -steps]), at.lambdas)
+    return bool(values[0] - values.min() <= 2 * rounding[0] + (tolerance / 4) ** 2)
+
+
+def _lags(trial: Trial, t: int) -> bool:
+    """Whether a fit is nearly there, and short of its goal or off where the loss is flat."""
+    instance, fits, optimum = trial.instance, trial.fits, trial.optimum
+    left, whole = (instance.gaps(these, optimum)[t] for these in (fits, 0 * fits))
+    if not instance.objective.loss.smooth or left > whole / 10:
+        return False
+    error = fits[t] - optimum[t]
+    if error @ instance.information @ error < 0.75 * np.sum((error / instance.steps) ** 2):
+        return True
+    # A warm start that passed the stopping rule as it was.
+    return bool(t and (fits[t] == fits[t - 1]).all() and (optimum[t] != optimum[t - 1]).any())

@@ -1,0 +1,13 @@
+"""Other libraries' solvers as `solver(X, y, lambdas)`, in rootn's convention.
+
+Each adapter takes the objective (`loss`, `penalty`, `intercept`), and passes any other keyword on
+to the library, whose defaults it otherwise keeps. A library is imported when its adapter is made.
+"""
+
+from rootn.estimators.adapters.for_celer import celer
+from rootn.estimators.adapters.for_glum import glum
+from rootn.estimators.adapters.for_scikit_learn import scikit_learn
+from rootn.estimators.adapters.for_skglm import skglm
+from rootn.estimators.adapters.for_statsmodels import statsmodels
+
+__all__ = ["celer", "glum", "scikit_learn", "skglm", "statsmodels"]

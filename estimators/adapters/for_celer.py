@@ -1,0 +1,33 @@
+"""celer's estimators."""
+
+from functools import partial
+from typing import Any
+
+from rootn.arguments import Array
+from rootn.errors import Unsupported
+from rootn.estimators.adapters import base
+from rootn.estimators.adapters.base import Adapter
+from rootn.estimators.losses import Logistic, Loss, Squared
+from rootn.estimators.penalties import Penalty
+
+
+def celer(*, loss: Loss, penalty: Penalty, intercept: bool = False, **settings: Any) -> Adapter:
+    """`Lasso`, `ElasticNet` or `LogisticRegression`, as the objective asks."""
+    base.require_loss("celer", loss, Squared, Logistic)
+    base.require_free(settings, "alpha", "C", "l1_ratio", "fit_intercept")
+    logistic = loss == Logistic()
+    factor, l1_ratio = base.net("celer", loss, penalty, 1.0 if logistic else None)
+    if not l1_ratio or (logistic and intercept):
+        raise Unsupported("celer needs some L1 in the penalty, and has no logistic intercept.")
+    model = "LogisticRegression" if logistic else "Lasso" if l1_ratio == 1 else "ElasticNet"
+    ratio = {"l1_ratio": l1_ratio} if l1_ratio < 1 else {}
+    make = getattr(base.library("celer", "celer"), model)
+    make = partial(make, fit_intercept=intercept, **ratio, **settings)
+
+    def fit(X: Array, y: Array, lam: float, weights: Array | None) -> tuple[Any, Any]:
+        if logistic:  # It minimises Σ loss + ‖φ‖₁ / C.
+            return base.fitted(make(C=1 / (len(y) * lam) if lam else float("inf")), X, y, weights)
+        return base.fitted(make(alpha=factor * lam), X, y, weights)
+
+    make()  # A misspelt setting is refused now.
+    return Adapter(f"celer {model}", settings, base.at_each(fit), intercept, weighted=not logistic)

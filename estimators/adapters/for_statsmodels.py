@@ -1,0 +1,65 @@
+"""statsmodels' `fit_regularized` methods, and its quantile regression."""
+
+from typing import Any
+
+import numpy as np
+
+from rootn.arguments import Array
+from rootn.estimators.adapters import base
+from rootn.estimators.adapters.base import Adapter
+from rootn.estimators.losses import Absolute, Logistic, Loss, Poisson, Quantile, Squared
+from rootn.estimators.penalties import Penalty
+
+#: Each model's losses, its one l1_ratio if it has only one, and whether it takes weights.
+_MODELS: dict[str, tuple[tuple[type[Loss], ...], float | None, bool]] = {
+    "OLS": ((Squared,), None, True),
+    "GLM": ((Squared, Logistic, Poisson), None, True),
+    "Logit": ((Logistic,), 1.0, False),
+    "Poisson": ((Poisson,), 1.0, False),
+    "QuantReg": ((Quantile, Absolute), 1.0, True),
+}
+_FAMILIES = {Squared: "Gaussian", Logistic: "Binomial", Poisson: "Poisson"}
+
+
+def statsmodels(
+    model: str, *, loss: Loss, penalty: Penalty, intercept: bool = False, **settings: Any
+) -> Adapter:
+    """The model of `statsmodels.api` whose name is `model`. Given weights, OLS is WLS.
+
+    QuantReg has no penalty, so L1 is added to its data as rows. Its zeros are never exact.
+    """
+    base.require_model(model, _MODELS)
+    losses, only, weighted = _MODELS[model]
+    title = f"statsmodels {model}"
+    base.require_loss(title, loss, *losses)
+    base.require_free(settings, "alpha", "L1_wt", "q")
+    net, sm = base.net(title, loss, penalty, only), base.library("statsmodels.api", "statsmodels")
+
+    def params(X: Array, y: Array, alpha: Array, weights: Array | None) -> Any:
+        if model in ("Logit", "Poisson"):  # They sum the loss.
+            options = {"disp": False} | settings
+            return getattr(sm, model)(y, X).fit_regularized(alpha=len(y) * alpha, **options).params
+        # GLM divides by the number of rows, whatever the weights add up to.
+        scaled = np.ones(len(y)) if weights is None else weights / weights.mean()
+        if model == "QuantReg":
+            tau, factor = (loss.tau, 1.0) if isinstance(loss, Quantile) else (0.5, 0.5)
+            # The check losses of u and −u add up to |u|, at any τ.
+            rows = np.diag(factor * len(y) * alpha)[alpha > 0]
+            X = np.vstack([scaled[:, None] * X, rows, -rows])
+            y = np.r_[scaled * y, np.zeros(2 * len(rows))]
+            return sm.QuantReg(y, X).fit(q=tau, **settings).params
+        if model == "GLM":
+            family = getattr(sm.families, _FAMILIES[type(loss)])()
+            built = sm.GLM(y, X, family, freq_weights=None if weights is None else scaled)
+        else:
+            built = sm.OLS(y, X) if weights is None else sm.WLS(y, X, scaled)
+        return built.fit_regularized(alpha=alpha, L1_wt=net.l1_ratio, **settings).params
+
+    def fit(X: Array, y: Array, lam: float, weights: Array | None) -> tuple[Any, Any]:
+        # An intercept is a column like any other, so it needs a weight of 0.
+        p, extra = X.shape[1], int(intercept)
+        alpha = np.r_[np.full(p, net.factor * lam), np.zeros(extra)]
+        found = params(np.hstack([X, np.ones((len(y), extra))]), y, alpha, weights)
+        return found[:p], found[p:].sum()
+
+    return Adapter(title, settings, base.at_each(fit), intercept, weighted)

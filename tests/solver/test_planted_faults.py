@@ -1,0 +1,94 @@
+"""Every planted fault is caught and named, and right solvers hold."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from planted import PLANTED, RIGHT, lasso
+
+import rootn
+from rootn.checks.solver import optimum
+from rootn.checks.solver.witness import replay
+from rootn.estimators import L1, Squared, path, solve
+
+#: Only the highest rung shows these, and shrinking it is slow. The benchmark runs them.
+DEAR = {"logistic +0.1%"}
+
+
+@pytest.mark.parametrize("name", [name for name in PLANTED if name not in DEAR])
+def test_caught(name):
+    fault = PLANTED[name]
+    evidence = rootn.check_solver(fault.solver, **fault.objective, timeout=None)
+    assert evidence.verdict == "fails"
+    assert evidence.facts.get("cause", "").startswith(fault.cause or "")
+    if name != "every fiftieth call":
+        (file,) = Path("rootn-failures").glob("*.json")
+        assert replay(file, fault.solver, timeout=None).verdict == "fails"
+
+
+@pytest.mark.parametrize("name", ["weights squared", "last row dropped", "quantile's tau"])
+def test_a_fault_with_no_name_is_given_none(name):
+    fault = PLANTED[name]
+    assert "cause" not in rootn.check_solver(fault.solver, **fault.objective, timeout=None).facts
+
+
+@pytest.mark.parametrize("name", RIGHT)
+def test_right_solvers_hold(name):
+    right = RIGHT[name]
+    evidence = rootn.check_solver(right.solver, **right.objective, timeout=None, budget=0)
+    evidence.require()
+    assert int(evidence.reason.split()[0]) >= 1024
+
+
+def test_the_witness_is_small_and_truly_wrong():
+    fault = PLANTED["loss halved"]
+    rootn.check_solver(fault.solver, **fault.objective, timeout=None)
+    (file,) = Path("rootn-failures").glob("*.json")
+    saved = json.loads(file.read_text())
+    (x,), y, (lam,) = np.array(saved["X"]).T, np.array(saved["y"]), saved["lambdas"]
+    assert len(y) <= 3
+    soft = np.sign(x @ y) * max(abs(x @ y) - len(y) * lam / 2, 0) / (x @ x)
+    assert saved["optimum"] == [[pytest.approx(soft)]]
+    assert abs(saved["answer"][0][0] - soft) * np.linalg.norm(x) > 0.05
+
+
+@pytest.mark.parametrize(("distance", "verdict"), [(0.045, "holds"), (0.055, "fails")])
+def test_the_tolerance_is_in_standard_errors(distance, verdict):
+    def shifted(X, y, lambdas):
+        errors = np.sqrt(np.diag(np.linalg.inv(X.T @ X)))  # The noise has variance 1.
+        return lasso(X, y, lambdas) + distance * errors
+
+    options = {"without": ["units", "singular"], "budget": 0, "timeout": None}
+    assert rootn.check_solver(shifted, loss=Squared(), penalty=L1(), **options).verdict == verdict
+
+
+def test_any_of_many_minimisers_will_do():
+    def splits_evenly(X, y, lambdas):
+        distinct, back, copies = np.unique(X, axis=1, return_inverse=True, return_counts=True)
+        return (lasso(distinct, y, lambdas) / copies)[:, back]
+
+    rootn.check_solver(
+        splits_evenly, loss=Squared(), penalty=L1(), budget=0, timeout=None
+    ).require()
+
+
+def test_a_fault_that_the_reference_shares_is_caught(monkeypatch):
+    def heavy(problem):
+        return solve.solve(type(problem)(**vars(problem) | {"lambdas": 1.01 * problem.lambdas}))
+
+    monkeypatch.setattr(optimum, "solve", heavy)
+    monkeypatch.setattr(path, "solve", heavy)
+    options = {"n": (40, 120), "budget": 0, "timeout": None}
+    assert rootn.check_solver(lasso, loss=Squared(), penalty=L1(), **options).verdict == "fails"
+
+
+def test_a_reference_that_cannot_certify_gives_no_holds(monkeypatch):
+    def doubtful(problem):
+        fits = solve.solve(problem)
+        fits.certified[:, 1::4] = False
+        return fits
+
+    monkeypatch.setattr(optimum, "solve", doubtful)
+    evidence = rootn.check_solver(lasso, loss=Squared(), penalty=L1(), budget=0, timeout=None)
+    assert evidence.verdict == "undecided"
