@@ -16,6 +16,7 @@ from rootn.checks.solver.survey import Survey
 from rootn.checks.solver.trial import begin
 from rootn.designs import Design
 from rootn.estimators.losses import Likelihood
+from rootn.estimators.penalties import Multiple
 from rootn.evidence import Table
 
 _REPLICATIONS = 8
@@ -43,15 +44,18 @@ def beside_the_limit(survey: Survey, child: Child, weighted: bool) -> tuple[Tabl
     sampler = plain_sampler(population, weighted and not pace.fixed)
     ladder = _ON_COUNTS if sampler.free else [n for n in pace.ladder if 100 <= n <= _MOST_ROWS]
 
-    rows, spent = [], 0.0
+    rows: list[tuple[str, ...]] = []
+    spent = 0.0
     for n in ladder:
-        if spent >= pace.budget / 8 or not (sampler.free or pace.fixed or pace.affords(n)):
+        if rows and spent + (0 if sampler.free else pace.expected(n)) > pace.budget / 8:
             break
-        # A folded penalty's two faces agree only at t = 1.
+        # A folded penalty's two faces agree only at t = 1. One from a function has t for its λ.
         penalty, factor = objective.penalty.scaled(n)
-        linear = penalty == objective.penalty
-        t = law.reach(1) * np.array([0, 0.25, 1, 2]) if linear else np.ones(1)
-        lambdas = t * factor if linear else np.array([getattr(penalty, "at")])  # noqa: B009
+        if isinstance(penalty, Multiple):
+            t, lambdas = np.ones(1), np.array([penalty.at])
+        else:
+            t = law.reach(1) * np.array([0, 0.25, 1, 2])
+            lambdas = t * (factor if penalty == objective.penalty else 1.0)
         sample = sampler.draw(n, _REPLICATIONS, survey.stream.child("limit", n).generator())
         distances: list[Array] = []
         for (X, y, counts), limit in zip(

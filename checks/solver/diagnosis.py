@@ -80,7 +80,7 @@ def _readings(trials: Sequence[Trial], tolerance: float) -> Iterator[tuple[str, 
     if _explains(partial(_scaled, rough, 0), telling[0], tolerance):
         causes = {0: "c·λ with c = {}", -1: "λ/n, times {}: " + summed, 1: "n·λ, times {}"}
         for power, cause in causes.items():
-            start = np.log10(rough / _observations(telling[0].instance) ** power)
+            start = np.log10(rough / telling[0].instance.total ** power)
             c = _factor(telling, power, [start])
             yield f"behaves like {cause.format(_figure(c))}", partial(_scaled, c, power)
 
@@ -98,7 +98,7 @@ def _unweighted(instance: Instance, fits: Array) -> tuple[Instance, Array]:
 
 
 def _unnormalised(instance: Instance, fits: Array) -> tuple[Instance, Array]:
-    return _scaled(len(instance.y) / _observations(instance), 0, instance, fits)
+    return _scaled(len(instance.y) / instance.total, 0, instance, fits)
 
 
 def _all_penalised(instance: Instance, fits: Array) -> tuple[Instance, Array]:
@@ -125,12 +125,8 @@ def _standardised(
     return replace(instance, X=instance.X / scales[instance.penalised]), fits * scales**back
 
 
-def _observations(instance: Instance) -> float:
-    return len(instance.y) if instance.weights is None else float(instance.weights.sum())
-
-
 def _scaled(c: float, power: int, instance: Instance, fits: Array) -> tuple[Instance, Array]:
-    factor = c * _observations(instance) ** power
+    factor = c * instance.total**power
     return replace(instance, lambdas=factor * instance.lambdas), fits
 
 

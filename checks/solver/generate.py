@@ -41,7 +41,7 @@ def generate(
     X = _columns(scenario, n // 2 if scenario.ties else n, rng)
     beta = np.resize(_SIGNS[scenario.signs], scenario.p) * rng.uniform(0.7, 1.3, scenario.p)
     if scenario.columns == "a proxy" and scenario.p > 2:
-        beta[:3] = beta[0] * np.array([1, 1, 0])
+        beta[:3] = beta[0] * np.array([1, 1, -0.25])
     beta *= _SIGNALS[scenario.signal][family]
     if family and beta.any():
         beta *= _SIGNALS[scenario.signal][family] / np.sqrt(np.mean((X @ beta) ** 2))
@@ -192,7 +192,7 @@ def _grid(instance: Instance, order: str, rng: np.random.Generator) -> Array:
 
 def _balancing(instance: Instance, pull: Array, phi: Array) -> Array:
     """The λ at which the penalty holds each coordinate at 0, or else offsets its move to φ."""
-    penalty = instance.objective.penalty
+    penalty = instance.penalty
     with suppress(Unsupported):
         if penalty.terms.absolute:
             return pull / penalty.terms.absolute

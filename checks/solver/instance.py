@@ -62,12 +62,19 @@ class Instance:
         weights = np.ones(len(self.y)) if self.weights is None else self.weights
         return weights / float(weights.sum())
 
+    @property
+    def total(self) -> float:
+        """The sum of the weights, which is what a solver takes for n."""
+        return len(self.y) if self.weights is None else float(self.weights.sum())
+
+    @cached_property
+    def penalty(self) -> Penalty:
+        return self.objective.penalty.for_total(self.total)
+
     @cached_property
     def size(self) -> float:
         """The number of observations, or as many of equal weight as the rows are worth."""
-        if self.counts and self.weights is not None:
-            return float(self.weights.sum())
-        return float(1 / (self.shares @ self.shares))
+        return self.total if self.counts else float(1 / (self.shares @ self.shares))
 
     @cached_property
     def information(self) -> Array:
@@ -104,7 +111,7 @@ class Instance:
 
         On this scale a fit that is d standard errors from the optimum costs about d²/2.
         """
-        loss, penalty = self.objective.loss, self.objective.penalty
+        loss, penalty = self.objective.loss, self.penalty
         with np.errstate(all="ignore"):
             losses = loss.value(self.y, fits @ self.columns.T)
             cost = penalty.value(fits[..., self.penalised], lambdas[..., None]).sum(axis=-1)

@@ -33,8 +33,8 @@ def minimisers(instance: Instance) -> tuple[Array, Mask]:
     """A global minimiser at each λ, and whether it is certified."""
     grid, back = np.unique(instance.lambdas, return_inverse=True)
     rows = Rows(instance.columns[None], instance.y[None], instance.shares[None])
-    objective = instance.objective
-    fits = solve(Problem(rows, objective.loss, objective.penalty, grid[None], instance.penalised))
+    loss, penalty = instance.objective.loss, instance.penalty
+    fits = solve(Problem(rows, loss, penalty, grid[None], instance.penalised))
     return fits.coef[0, back], fits.certified[0, back]
 
 

@@ -34,14 +34,14 @@ class Pace:
     def size(self, height: float) -> int:
         """The rung at `height`, or the highest below it that still has time left."""
         rung = round(height * (len(self.ladder) - 1))
-        while rung > 1 and not self.fixed and not self.affords(self.ladder[rung]):
+        while rung > 1 and not self.fixed and not self._affords(self.ladder[rung]):
             rung -= 1
         return self.ladder[rung]
 
-    def affords(self, n: int) -> bool:
-        return sum(self._seconds.get(n, ())) + self._expected(n) <= self.budget / 4
+    def _affords(self, n: int) -> bool:
+        return sum(self._seconds.get(n, ())) + self.expected(n) <= self.budget / 4
 
-    def _expected(self, n: int) -> float:
+    def expected(self, n: int) -> float:
         """The time of a path: a fixed cost and one in proportion to n, or worse if it has been."""
         typical = {m: statistics.median(s) for m, s in self._seconds.items() if m <= n}
         if not typical:

@@ -63,7 +63,7 @@ def _refit(at: Instance, fit: Array) -> Array:
 
 def _locally_best(at: Instance, fit: Array, tolerance: float) -> bool:
     """Whether the penalty holds each zero, and no small step of the other coordinates gains."""
-    loss, penalty = at.objective.loss, at.objective.penalty
+    loss, penalty = at.objective.loss, at.penalty
     used = (fit != 0) | ~at.penalised
     pull = np.abs((at.shares * loss.derivative(at.y, at.columns @ fit)) @ at.columns)
     excess = pull - penalty.value(np.full(len(fit), _TINY), at.lambdas[0]) / _TINY

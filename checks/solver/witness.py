@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from rootn import estimators
 from rootn.arguments import finite_array, non_negative, number, whole
 from rootn.checks.seeds import fingerprint
 from rootn.checks.solver.calls import Solver, weight_parameter
@@ -64,7 +65,7 @@ def save(trial: Trial, address: str, tolerance: float, folder: Path) -> Path:
 def command(path: Path, address: str, objective: Objective, timeout: float | None) -> str:
     """How to replay: a shell command where a new process can find everything, or else Python."""
     parts = {"loss": objective.loss, "penalty": objective.penalty}
-    own = [k for k, v in parts.items() if not type(v).__module__.startswith("rootn.estimators.")]
+    own = [name for name, part in parts.items() if type(part) not in vars(estimators).values()]
     if own or not address:
         extra = "".join(f", {name}={name}" for name in own)
         call = f"replay({short(path)!r}, solver{extra})"

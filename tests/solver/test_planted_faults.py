@@ -10,7 +10,7 @@ from planted import PLANTED, RIGHT, lasso
 import rootn
 from rootn.checks.solver import optimum
 from rootn.checks.solver.witness import replay
-from rootn.estimators import L1, Squared, path, solve
+from rootn.estimators import L1, Penalty, Squared, path, solve
 
 #: Only the highest rung shows these, and shrinking it is slow. The benchmark runs them.
 DEAR = {"logistic +0.1%"}
@@ -39,6 +39,30 @@ def test_right_solvers_hold(name):
     evidence = rootn.check_solver(right.solver, **right.objective, timeout=None, budget=0)
     evidence.require()
     assert int(evidence.reason.split()[0]) >= 1024
+
+
+@pytest.mark.parametrize("c", [1, 1.01])
+def test_the_distance_to_the_limit_stands_beside_the_exact_solvers(c):
+    def solver(X, y, lambdas, sample_weight=None):
+        return lasso(X, y, c * lambdas, sample_weight)
+
+    (table,) = rootn.check_solver(
+        solver, loss=Squared(), penalty=L1(), timeout=None, budget=2
+    ).tables
+    n, _, theirs, ours = map(float, table.rows[-1])
+    assert n == 1e8
+    assert ours < 0.002
+    assert theirs == ours if c == 1 else theirs > 0.01
+
+
+def test_a_penalty_from_a_function():
+    penalty = Penalty.from_function(lambda phi, n: np.abs(phi) / np.sqrt(n))
+
+    def check(solver):
+        return rootn.check_solver(solver, loss=Squared(), penalty=penalty, timeout=None, budget=0)
+
+    check(lambda X, y, t: lasso(X, y, t / np.sqrt(len(y)))).require()
+    assert check(lambda X, y, t: lasso(X, y, t)).verdict == "fails"
 
 
 def test_the_witness_is_small_and_truly_wrong():
