@@ -34,3 +34,11 @@ Weights: TypeAlias = Interval | Array
 
 def checked_values(t: ArrayLike) -> Array:
     return non_negative("t", finite_array("t", t, (None,)))
+
+
+def checked_weights(t: Interval | ArrayLike) -> Weights:
+    """An interval as it is, and values in rising order."""
+    if isinstance(t, Interval):
+        return t
+    values: Array = np.unique(checked_values(t))
+    return values

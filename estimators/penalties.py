@@ -249,6 +249,9 @@ class Multiple(Penalty):
     shape: Folded
     at: float
 
+    def __str__(self) -> str:
+        return str(self.shape)
+
     @property
     def convex(self) -> bool:
         return False

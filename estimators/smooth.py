@@ -1,5 +1,6 @@
 """Certified fits for a smooth convex loss with a convex penalty."""
 
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -66,8 +67,10 @@ def _newton(problem: Problem, rows: Rows) -> Array:
                 raised.append(error)
         buffer[:] = np.nan
 
+    # A ctypes callback lives until the cycle collector runs, so it must not keep the rows alive.
+    alive = weakref.proxy(differentiate)
     newton_paths(
-        (*_compiled(loss), Callback(differentiate)),
+        (*_compiled(loss), Callback(alive)),
         packed(rows.X),
         packed(rows.y),
         packed(rows.weights),

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rootn.arguments import Array, known_options, number
-from rootn.checks.interval import Interval, Weights, checked_values
+from rootn.checks.interval import Interval, Weights, checked_weights
 from rootn.checks.limit import LimitLaw, checked_population, law_of
 from rootn.checks.replications import Replications, checked_jobs, checked_ladder
 from rootn.checks.seeds import Stream, stream_for
@@ -181,17 +181,15 @@ class Experiment:
 def set_up(design: Design, **options: Unpack[Options]) -> Experiment:
     """Check a path check's arguments, and fill in their defaults."""
     known_options(options, Options.__annotations__)
-    penalty, intercept, n = (
-        options.get("penalty"),
-        options.get("intercept", False),
-        options.get("n"),
-    )
+    penalty, n = options.get("penalty"), options.get("n")
+    intercept = options.get("intercept", False)
     population = checked_population(design, options.get("loss"), intercept)
     law = law_of(population, penalty, intercept)
     assert penalty is not None
     if guest := current_guest():
         guest.require(Objective(population.loss, penalty, intercept))
-    t = _weights(options.get("t"), law, penalty)
+    given = options.get("t")
+    t = _default_t(population, law, penalty) if given is None else checked_weights(given)
     stream = stream_for(options.get("seed")).child(design.recipe)
 
     high = min(t.high, law.reach(4)) if isinstance(t, Interval) and t.high == inf else None
@@ -223,17 +221,17 @@ def _tilted(data: Data, tilt: Array) -> Data:
     return replace(data, tilt=tilt[None] if data.tilt is None else data.tilt + tilt)
 
 
-def _weights(t: Interval | ArrayLike | None, law: LimitLaw, penalty: Penalty) -> Weights:
-    if isinstance(t, Interval):
-        return t
-    if t is not None:
-        values: Array = np.unique(checked_values(t))
-        return values
-    if law.unique_up_to() < inf:
-        return np.array([law.reach(0.25), law.reach(1)])
+def _default_t(population: Population, law: LimitLaw, penalty: Penalty) -> Weights:
     # A slow remainder grows with the distance moved, and would use up the tolerance.
     slow = penalty.remainder(law.target[law.penalised]) < 0.5
-    return Interval(0, law.reach(2 if slow else 4))
+    if law.unique_up_to() < inf:
+        # An error in t shows only in the samples that jump near a chosen t, so many values find
+        # more of them. So does a slow remainder, or a small n.
+        sharp = not slow and cheapest_sampler(population, law.sd[None]).free
+        return law.reach(1) * (np.geomspace(0.125, 1, 16) if sharp else np.array([0.25, 1]))
+    end = law.reach(2 if slow else 4)
+    # Without convexity, each value of t is a global search, and nothing bounds the path between.
+    return Interval(0, end) if population.loss.convex else np.linspace(0, end, 3)
 
 
 def _rounding(population: Population, law: LimitLaw, n: float) -> float:

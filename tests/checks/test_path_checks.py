@@ -27,6 +27,7 @@ from rootn.estimators import (
     Quantile,
     Ridge,
     Squared,
+    Tukey,
 )
 
 LASSO = {"loss": Squared(), "penalty": L1()}
@@ -80,6 +81,20 @@ def test_a_penalty_that_t_barely_reaches_is_named():
 @pytest.mark.parametrize("rate", [0.25, 0.75])
 def test_a_wrong_remainder_fails(rate):
     assert rootn.check_path_remainder(pinned.CORRELATED, **LASSO, rate=rate).verdict == "fails"
+
+
+@pytest.mark.parametrize(
+    ("design", "loss", "penalty"),
+    [
+        (pinned.ORTHOGONAL, Squared(), L0()),
+        (designs.linear([1, 0], atoms=8, noise=stats.randint(-3, 4)), Tukey(), L1()),
+    ],
+)
+def test_one_percent_shows_without_convexity(design, loss, penalty):
+    options = {"loss": loss, "penalty": penalty}
+    wrong = rootn.limit_law(design, **options).replace(penalty_scale=1.01)
+    assert rootn.check_path_limit(design, **options).verdict == "holds"
+    assert rootn.check_path_limit(design, **options, limit=wrong).verdict == "fails"
 
 
 def test_one_percent_shows_when_every_coordinate_is_null():
