@@ -11,6 +11,7 @@ from joblib import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
 from rootn.arguments import Array, finite_array, shown, whole
+from rootn.checks.progress import tracked
 from rootn.checks.seeds import Stream
 from rootn.errors import InvalidArgument
 
@@ -68,7 +69,8 @@ class Replications:
             blocks.append(delayed(_run)(self.draw, n, length, self.stream.child(n, start)))
             start += length
         if blocks:
-            done = Parallel(n_jobs=self.n_jobs)(blocks)
+            step = f"{size:,} replications at n = {n:.3g}"
+            done = Parallel(n_jobs=self.n_jobs)(tracked(step, blocks))
             self.troubles += [block.trouble for block in done if block.trouble]
             earlier = [self._drawn[n]] if n in self._drawn else []
             self._drawn[n] = np.concatenate(earlier + [block.values for block in done])

@@ -35,10 +35,10 @@ def anchor(name: str, prefix: str) -> str:
     return f"{prefix}-{quote(name, safe='', errors='backslashreplace')}"
 
 
-def tone(verdict: Verdict, expect: Verdict) -> str:
+def tone(verdict: str, expect: str) -> str:
     """The class that styles a verdict. A `fails` that was expected must not look like a fault."""
-    if verdict is Verdict.FAILS:
-        return "refuted" if expect is Verdict.FAILS else "wrong"
+    if verdict == Verdict.FAILS:
+        return "refuted" if expect == Verdict.FAILS else "wrong"
     return verdict
 
 

@@ -1,4 +1,4 @@
-"""A run as one HTML file that opens offline."""
+"""A run, or one piece of evidence, as one HTML file that opens offline."""
 
 import base64
 import gzip
@@ -12,31 +12,39 @@ from pathlib import Path
 import jinja2
 from plotly.offline import get_plotlyjs
 
-from rootn.evidence import Run
-from rootn.reports import figures, mathematics, overview, serial, tally
+from rootn.evidence import ClaimResult, Evidence, Run
+from rootn.reports import figures, mathematics, overview, provenance, serial, tally
 from rootn.reports.files import replace_files
 
+_LAYOUTS = {
+    Run: ("run.html", ("plots.js", "claims.js")),
+    ClaimResult: ("one_claim.html", ("plots.js",)),
+    Evidence: ("one_check.html", ("plots.js",)),
+}
 
-def write(run: Run, folder: str | PathLike[str]) -> Path:
+
+def write(record: serial.AnyRecord, folder: str | PathLike[str]) -> Path:
     """Write report.json and index.html in `folder`, and return the path of the page."""
-    text = serial.dumps(run)
-    page = render(serial.loads(text, Run))
+    text = serial.dumps(record)
+    page = render(serial.loads(text, serial.kind_of(record)))
     replace_files(Path(folder), {"report.json": text, "index.html": page})
     return Path(folder, "index.html")
 
 
-def render(run: Run) -> str:
-    """The page for `run`."""
+def render(record: serial.AnyRecord) -> str:
+    """The page for `record`."""
     specs: list[figures.Json] = []
 
     def register(figure: figures.Figure) -> int:
         specs.append(figure.spec)
         return len(specs) - 1
 
-    script = (files("rootn.reports") / "templates" / "page.js").read_text(encoding="utf-8")
+    template, scripts = _LAYOUTS[serial.kind_of(record)]
+    folder = files("rootn.reports") / "templates"
+    script = "\n".join((folder / each).read_text(encoding="utf-8") for each in scripts)
     plotly: str = get_plotlyjs()
-    return _templates.get_template("page.html").render(
-        run=run,
+    return _templates.get_template(template).render(
+        record=record,
         register=register,
         # Called at the foot of the page, when every figure has been registered.
         packed_figures=lambda: _packed(json.dumps(specs, allow_nan=False, separators=(",", ":"))),
@@ -72,7 +80,7 @@ _templates = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals.update(figures=figures, overview=overview, tally=tally)
+_templates.globals.update(figures=figures, overview=overview, provenance=provenance, tally=tally)
 _templates.tests.update(passed=tally.passed)
 _templates.filters.update(
     anchor=overview.anchor,

@@ -4,10 +4,10 @@ import json
 import math
 import operator
 import reprlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar, get_origin
+from typing import Any, TypeAlias, TypeVar, get_origin
 
 import cattrs
 from cattrs.cols import homogenous_tuple_structure_factory
@@ -18,34 +18,42 @@ from rootn.evidence import ClaimResult, Evidence, Run, Verdict
 from rootn.reports.files import replace_files
 
 VERSION = 1
-Record = TypeVar("Record", Run, ClaimResult, Evidence)
+AnyRecord: TypeAlias = Run | ClaimResult | Evidence
+Record = TypeVar("Record", bound=AnyRecord)
+_KINDS: tuple[type[AnyRecord], ...] = (Run, ClaimResult, Evidence)
 
 # JSON has no such numbers. Python's float() and JavaScript's Number() both read these strings.
 _NOT_FINITE = ("Infinity", "-Infinity", "NaN")
 _WRITE_AGAIN = "Pass what rootn wrote, unchanged, or write it again"
 
 
-def dumps(record: Run | ClaimResult | Evidence) -> str:
+def kind_of(record: AnyRecord) -> type[AnyRecord]:
+    """What `record` is saved as. An audit, for one, is saved as plain evidence."""
+    for kind in _KINDS:
+        if isinstance(record, kind):
+            return kind
+    remedy = "Pass a Run, a ClaimResult or an Evidence"
+    raise InvalidArgument("record", f"is {reprlib.repr(record)}", remedy)
+
+
+def dumps(record: AnyRecord) -> str:
     """`record` as one line of ASCII JSON."""
-    if not isinstance(record, Run | ClaimResult | Evidence):
-        raise InvalidArgument(
-            "record", f"is {reprlib.repr(record)}", "Pass a Run, a ClaimResult or an Evidence"
-        )
+    kind = kind_of(record)
     document = {
         "format": "rootn",
         "version": VERSION,
-        "kind": type(record).__name__,
-        "record": _converter.unstructure(record),
+        "kind": kind.__name__,
+        "record": _converter.unstructure(record, kind),
     }
     return json.dumps(document, allow_nan=False, separators=(",", ":"))
 
 
 def loads(text: str, kind: type[Record]) -> Record:
     """The record of type `kind` that `dumps` turned into `text`."""
-    return _parse(text.removeprefix("\ufeff"), kind, "text")
+    return _parse(text.removeprefix("\ufeff"), [kind], "text")
 
 
-def save(record: Run | ClaimResult | Evidence, path: str | PathLike[str]) -> None:
+def save(record: AnyRecord, path: str | PathLike[str]) -> None:
     """Write `record` to `path`, in full or not at all."""
     file = Path(path)
     replace_files(file.parent, {file.name: dumps(record)})
@@ -53,6 +61,15 @@ def save(record: Run | ClaimResult | Evidence, path: str | PathLike[str]) -> Non
 
 def load(path: str | PathLike[str], kind: type[Record]) -> Record:
     """The record of type `kind` saved at `path`."""
+    return _load(path, [kind])
+
+
+def load_any(path: str | PathLike[str]) -> AnyRecord:
+    """The record saved at `path`, whatever its kind."""
+    return _load(path, _KINDS)
+
+
+def _load(path: str | PathLike[str], kinds: Sequence[type[Record]]) -> Record:
     name = f"path {str(path)!r}"
     try:
         # Given bytes, the JSON parser finds the encoding and skips a byte-order mark.
@@ -61,10 +78,10 @@ def load(path: str | PathLike[str], kind: type[Record]) -> Record:
         raise InvalidArgument(
             name, f"cannot be read ({error.strerror})", "Pass a JSON file that rootn wrote"
         ) from None
-    return _parse(content, kind, name)
+    return _parse(content, kinds, name)
 
 
-def _parse(content: str | bytes, kind: type[Record], name: str) -> Record:
+def _parse(content: str | bytes, kinds: Sequence[type[Record]], name: str) -> Record:
     try:
         document = json.loads(content)
     except (ValueError, RecursionError) as error:
@@ -74,11 +91,13 @@ def _parse(content: str | bytes, kind: type[Record], name: str) -> Record:
             problem = f"has format version {version}, and this rootn reads up to {VERSION}"
             raise InvalidArgument(name, problem, "Upgrade rootn")
         case {"format": "rootn", "version": 1, "kind": str(found), "record": dict(fields)}:
-            if found != kind.__name__:
+            named = {kind.__name__: kind for kind in kinds}
+            if found not in named:
                 problem = f"holds a record of kind {reprlib.repr(found)}"
-                raise InvalidArgument(name, problem, f"Pass one of kind {kind.__name__!r}")
+                remedy = f"Pass one of kind {' or '.join(map(repr, named))}"
+                raise InvalidArgument(name, problem, remedy)
             try:
-                return _converter.structure(fields, kind)
+                return _converter.structure(fields, named[found])
             except cattrs.BaseValidationError as error:
                 first = cattrs.transform_error(error, "record", _fault)[0]
                 raise InvalidArgument(name, f"is damaged ({first})", _WRITE_AGAIN) from None

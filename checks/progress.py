@@ -1,0 +1,34 @@
+"""Tells whoever listens how far a check has come. It changes no figure."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeAlias, TypeVar
+
+#: Called with the name of the present step, how much of it is done, and its whole size.
+Listener: TypeAlias = Callable[[str, int, int], None]
+T = TypeVar("T")
+
+_LISTENER: ContextVar[Listener | None] = ContextVar("rootn_progress", default=None)
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    token = _LISTENER.set(listener)
+    try:
+        yield
+    finally:
+        _LISTENER.reset(token)
+
+
+def tracked(step: str, tasks: Sequence[T]) -> Iterable[T]:
+    """`tasks`, with each told to the listener as it is taken, in whichever thread takes it."""
+    if (listener := _LISTENER.get()) is None:
+        return tasks
+
+    def telling() -> Iterator[T]:
+        for done, task in enumerate(tasks):
+            listener(step, done, len(tasks))
+            yield task
+
+    return telling()

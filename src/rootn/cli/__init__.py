@@ -1,0 +1,1 @@
+"""The `rootn` command. Each module in `commands` is imported only when it runs."""

@@ -1,0 +1,87 @@
+"""Runs claims under pytest, and reads an exit code from what they found."""
+
+import os
+from collections.abc import Generator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+import rootn.claims
+from rootn.cli import progress
+from rootn.cli.outcome import Exit
+from rootn.errors import InvalidArgument
+from rootn.evidence import ClaimResult, Verdict
+from rootn.reports import serial
+from rootn.reports.tally import passed
+
+BUNDLED = Path(rootn.claims.__file__).parent
+
+
+def bundled(path: Path = BUNDLED) -> list[str]:
+    """pytest's arguments for bundled claims, which no configuration of the user's may reach."""
+    return [str(path), f"--config-file={os.devnull}", f"--rootdir={BUNDLED}", "--noconftest"]
+
+
+def own(paths: Sequence[str]) -> list[str]:
+    """pytest's arguments for the claims among a user's tests."""
+    for path in paths:
+        if not Path(path.partition("::")[0]).exists():
+            raise InvalidArgument(repr(path), "does not exist", "Pass a file or folder of claims")
+    return [*map(os.path.abspath, paths), "-m", "rootn"]
+
+
+def exit_code(claims: Sequence[ClaimResult], complete: bool) -> Exit:
+    """A claim that was shown to be wrong outweighs any that did not finish."""
+    wrong = {claim.verdict for claim in claims if not passed(claim)}
+    if wrong - {Verdict.UNDECIDED}:
+        return Exit.FAILS
+    return Exit.BROKEN if not complete else Exit.UNDECIDED if wrong else Exit.HOLDS
+
+
+class Session:
+    """One run of pytest. As its plugin, this gathers claims and shows a bar in place of dots."""
+
+    def __init__(self) -> None:
+        self.claims: list[ClaimResult] = []
+        self._total = self._done = 0
+        self._lost = self._uncollected = False
+
+    def run(self, *arguments: str) -> Exit:
+        quiet = ["-q", "--no-header", "--tb=short", "-rN", "-o", "console_output_style=classic"]
+        status = pytest.main([*arguments, *quiet, "-p", "no:cacheprovider"], plugins=[self])
+        if self._uncollected or status == pytest.ExitCode.USAGE_ERROR:
+            return Exit.MISUSE
+        if status == pytest.ExitCode.INTERRUPTED:
+            return Exit.INTERRUPTED
+        if not (self.claims or self._lost or status == pytest.ExitCode.INTERNAL_ERROR):
+            raise InvalidArgument("The selection", "has no claim", "Check the paths, and any -k")
+        code = exit_code(self.claims, complete=not self._lost)
+        return Exit.BROKEN if code is Exit.HOLDS and status != pytest.ExitCode.OK else code
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
+        self._total = session.testscollected
+        with progress.bar("starting; the first run also compiles the solvers") as self._show:
+            return (yield)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
+        self._total = len(ids)
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        self._uncollected |= report.failed
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if claim := getattr(report, "rootn_claim", None):
+            self.claims.append(serial.loads(claim["result"], ClaimResult))
+        else:
+            self._lost |= report.failed
+        if report.when == "teardown":
+            self._done += 1
+            self._show(f"{self._done} of {self._total} claims", self._done, self._total)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_report_teststatus(self) -> Generator[None, Any, tuple[str, str, Any]]:
+        category, _, word = yield
+        return category, "", word
