@@ -6,6 +6,7 @@ import statistics
 import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any, TypeAlias
 
 from rootn.evidence import Evidence, Plot, Rung, Series
@@ -19,6 +20,9 @@ _STYLES = {
     "claimed": [("217,119,6", "6px,4px"), ("204,90,140", "7px,3px,2px,3px")],
 }
 _SLOPE_STYLE = ("128,136,148", "2px,3px")
+#: An x axis that only numbers things, so that no curve should join them.
+_UNORDERED = "data set"
+_SYMBOLS = ("circle", "cross", "square", "diamond", "triangle-up")
 _MOST_TICKS = 6
 _LABEL_WIDTH = 40
 
@@ -34,6 +38,8 @@ class Figure:
 
 def plot_figure(plot: Plot) -> Figure:
     """Curves over their bands, on linear axes."""
+    if plot.x_label == _UNORDERED:
+        return _scatter(plot)
     styles: dict[str, tuple[str, str]] = {}
     used = dict.fromkeys(_STYLES, 0)
     bands, curves = [], []
@@ -49,6 +55,19 @@ def plot_figure(plot: Plot) -> Figure:
         curves.append(curve | {"showlegend": first and bool(series.label)})
     layout = {"xaxis": _title(plot.x_label), "yaxis": _title(plot.y_label)}
     return Figure(plot.title, _left_out(plot.series), {"data": bands + curves, "layout": layout})
+
+
+def _scatter(plot: Plot) -> Figure:
+    """Points on a log axis, with a symbol for each series."""
+    place, y_axis = _log_axis([value for series in plot.series for value in series.y])
+    styles = [style for role in _STYLES.values() for style in role]
+    data = [
+        _curve(series.label, series.x, [place(value) for value in series.y], style)
+        | {"mode": "markers", "marker": {"symbol": symbol, "size": 5, "opacity": 0.7}}
+        for series, style, symbol in zip(plot.series, cycle(styles), cycle(_SYMBOLS))
+    ]
+    layout = {"xaxis": _title(plot.x_label), "yaxis": _title(plot.y_label) | y_axis}
+    return Figure(plot.title, "", {"data": data, "layout": layout})
 
 
 def ladder_figure(evidence: Evidence) -> Figure | None:

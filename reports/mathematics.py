@@ -19,6 +19,8 @@ _SPAN = re.compile(
 # with no macros of its own cannot nest that deep.
 _LONGEST_TEX = 1000
 _DEFINITION = re.compile(r"\\(?:[egx]?def|[a-z]+command)(?![a-z])")
+_ROW = r"\((?:[-+.\d]|e|inf|nan|, )+\)"
+_MATRIX = re.compile(rf"\(({_ROW}(?:, {_ROW})+)\)(?:, |$)")
 _converter = LatexToMathML(allow_unreliable_rendering=True, fancy_error=False)
 
 
@@ -34,6 +36,15 @@ def typeset(text: str) -> Markup:
         pieces += [escape(text[end : span.start()]), _span(span)]
         end = span.end()
     return Markup().join([*pieces, escape(text[end:])])
+
+
+def matrices(text: str) -> Markup:
+    """`text`, with a matrix such as "((1, 0), (0, 2))" at its start set in rows and columns."""
+    if not (found := _MATRIX.match(text)):
+        return escape(text)
+    rows = (Markup("<td>").join(["", *row.split(", ")]) for row in found[1][1:-1].split("), ("))
+    body = Markup("<tr>").join(["", *rows])
+    return Markup('<table class="matrix">{}</table>{}').format(body, text[found.end() :])
 
 
 def _span(span: re.Match[str]) -> Markup:

@@ -86,6 +86,7 @@ _templates.filters.update(
     anchor=overview.anchor,
     counted=tally.counted,
     duration=_duration,
+    matrices=mathematics.matrices,
     number=_number,
     paragraphs=mathematics.paragraphs,
     power_of_ten=figures.power_of_ten,

@@ -16,6 +16,7 @@ from rootn.reports.tally import counted
 MAX_COLUMNS, MAX_MEGABYTES = 2_000, 250
 #: How far down the header may be, and from how many characters the separator is found.
 _HEADER_WITHIN, _SAMPLE = 100, 50_000
+_MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-", "–", "—", "?"))
 _SAVE_AGAIN = "Save it as CSV in UTF-8, or pass its --encoding"
 
 
@@ -32,6 +33,10 @@ class Sheet:
     def cell(self, column: int, index: int) -> str:
         text, name = shown(self.columns[column][index]), self.names[column]
         return f"{text} in row {self.rows[index]} of column {name!r}"
+
+
+def is_missing(text: str) -> bool:
+    return text.lower() in _MISSING
 
 
 def folded(name: str) -> str:

@@ -1,6 +1,7 @@
 """Cells as numbers, with one decimal mark for the whole table."""
 
 import re
+import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from rootn.arguments import Array
-from rootn.cli.table.cells import Sheet, listed
+from rootn.cli.table.cells import Sheet, is_missing, listed
 from rootn.errors import InvalidArgument
 
 _SPACES = " \u00a0\u202f\u2009'’"
@@ -50,7 +51,13 @@ def parse(sheet: Sheet, decimal: str | None) -> tuple[Array, tuple[str, ...]]:
     allowed = [each for each in (_POINT, _COMMA) if decimal in (None, each.name)]
     fitting = [each for each in allowed if next(each.misfits(sheet), None) is None]
     if not fitting:
-        raise _unreadable(sheet, allowed)
+        refuse_text(sheet)
+        clashes = (
+            f"{sheet.cell(*next(each.misfits(sheet)))}, which has no decimal {each.name}"
+            for each in allowed
+        )
+        remedy = "Use one decimal mark throughout" + ", and pass that as --decimal" * bool(decimal)
+        raise InvalidArgument(sheet.file, f"has {', and '.join(clashes)}", remedy)
     notation = fitting[0]
     if len(fitting) > 1 and (place := _first_with(".,", sheet)):
         text = sheet.columns[place[0]][place[1]]
@@ -60,11 +67,10 @@ def parse(sheet: Sheet, decimal: str | None) -> tuple[Array, tuple[str, ...]]:
     values = np.array([list(map(notation.value, column)) for column in sheet.columns]).T
     for i, j in np.argwhere(np.isinf(values))[:1]:
         raise InvalidArgument(sheet.file, f"has {sheet.cell(j, i)}, which overflows", "Rescale it")
-    notes = []
-    for j, i in filter(None, [_first_with(notation.group, sheet) or _first_with(",", sheet)]):
-        reading = f"{sheet.cell(j, i)} is {values[i, j]:.15g}"
-        notes.append(f"Numbers were read with a decimal {notation.name}: {reading}.")
-    return values, tuple(notes)
+    if not (place := _first_with(notation.group, sheet) or _first_with(",", sheet)):
+        return values, ()
+    reading = f"{sheet.cell(*place)} is {values.T[place]:.15g}"
+    return values, (f"Numbers were read with a decimal {notation.name}: {reading}.",)
 
 
 def _first_with(marks: str, sheet: Sheet) -> _Place | None:
@@ -75,20 +81,16 @@ def _first_with(marks: str, sheet: Sheet) -> _Place | None:
     return None
 
 
-def _unreadable(sheet: Sheet, allowed: list[_Notation]) -> InvalidArgument:
-    places = set(_POINT.misfits(sheet)).intersection(_COMMA.misfits(sheet))
-    if not places:
-        clashes = (
-            f"{sheet.cell(*next(each.misfits(sheet)))} cannot have a decimal {each.name}"
-            for each in allowed
-        )
-        problem = f"mixes notations: {', and '.join(clashes)}"
-        return InvalidArgument(sheet.file, problem, "Use one decimal mark throughout")
-    first = dict(sorted(places, reverse=True))
-    counts = np.bincount([j for j, _ in places])
-    found = (
-        sheet.cell(j, first[j]) + f" (and {counts[j] - 1:,} more there)" * bool(counts[j] > 1)
-        for j in sorted(first)
-    )
-    remedy = "Write plain numbers, with categories as columns of 0 and 1, or use --ignore"
-    return InvalidArgument(sheet.file, f"has text in place of numbers: {listed(found)}", remedy)
+def refuse_text(sheet: Sheet) -> None:
+    """Name each column with a cell that is neither missing nor a number in any notation."""
+    point, comma = _POINT.pattern.fullmatch, _COMMA.pattern.fullmatch
+    found, names = [], []
+    for j, column in enumerate(sheet.columns):
+        if bad := [i for i, t in enumerate(column) if not (point(t) or comma(t) or is_missing(t))]:
+            more = f" (and {len(bad) - 1:,} more there)" * (len(bad) > 1)
+            found.append(sheet.cell(j, bad[0]) + more)
+            names += [sheet.names[j]] * (j > 0)
+    if found:
+        remedy = "Write plain numbers, with categories as columns of 0 and 1"
+        remedy += f", or pass --ignore {shlex.join(names)}" * bool(names)
+        raise InvalidArgument(sheet.file, f"has text in place of numbers: {listed(found)}", remedy)

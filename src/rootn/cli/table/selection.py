@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 
-from rootn.cli.table.cells import Sheet, folded, listed
+from rootn.cli.table.cells import Sheet, folded, is_missing, listed
+from rootn.cli.table.numbers import refuse_text
 from rootn.errors import InvalidArgument
 from rootn.reports.tally import counted
-
-_MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-", "–", "—", "?"))
 
 
 def chosen(sheet: Sheet, response: str, columns: Sequence[str], ignore: Sequence[str]) -> Sheet:
@@ -56,12 +55,13 @@ def complete(sheet: Sheet, drop: bool) -> Sheet:
     gaps = {
         name: rows
         for name, column in zip(sheet.names, sheet.columns, strict=True)
-        if (rows := list(compress(sheet.rows, map(_MISSING.__contains__, map(str.lower, column)))))
+        if (rows := list(compress(sheet.rows, map(is_missing, column))))
     }
     if not gaps:
         return sheet
+    refuse_text(sheet)  # first, or the gaps in a column of remarks would cost their rows
     if empty := [repr(name) for name, rows in gaps.items() if len(rows) == len(sheet.rows)]:
-        remedy = "Fill it in, or leave it out with --ignore"
+        remedy = "Fill it in; a column of x can also be left out with --ignore"
         raise InvalidArgument(sheet.file, f"has no values in column {listed(empty)}", remedy)
     where = listed(f"column {name!r} (row {listed(rows, 3)})" for name, rows in gaps.items())
     lost = set().union(*gaps.values())
