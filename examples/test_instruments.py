@@ -6,6 +6,8 @@ from scipy import stats
 import rootn
 
 BETA, ENDOGENEITY = 1.0, 0.9
+# With a weak instrument nothing changes with n, so a low ladder will do.
+SMALL = 20, 200, 2_000
 
 
 def instrumented(strength):
@@ -54,7 +56,7 @@ def test_normal_with_a_strong_instrument():
 @rootn.claim(expect="fails")
 def test_consistent_with_a_weak_instrument():
     """With π = 1/√n the error does not shrink at all."""
-    return rootn.check_consistency(two_stage, weak, BETA, n=(50, 500, 5_000))
+    return rootn.check_consistency(two_stage, weak, BETA, n=SMALL)
 
 
 @rootn.claim()
@@ -65,16 +67,16 @@ def test_ratio_of_normals_with_a_weak_instrument():
         u, v = rng.multivariate_normal([0, 0], [[1, ENDOGENEITY], [ENDOGENEITY, 1]], size).T
         return u / (1 + v)
 
-    return rootn.check_limit(two_stage, weak, BETA, limit=ratio, rate=0)
+    return rootn.check_limit(two_stage, weak, BETA, limit=ratio, rate=0, n=SMALL)
 
 
 @rootn.claim(expect="fails")
 def test_wald_size_with_a_weak_instrument():
     """The usual t-test rejects the truth far more often than 5%."""
-    return rootn.check_size(wald, weak, level=0.05, n=(50, 500, 5_000))
+    return rootn.check_size(wald, weak, level=0.05, n=SMALL)
 
 
 @rootn.claim()
 def test_anderson_rubin_size_with_a_weak_instrument():
     """A test that never divides by the first stage keeps its size."""
-    return rootn.check_size(anderson_rubin, weak, level=0.05, n=(50, 500, 5_000))
+    return rootn.check_size(anderson_rubin, weak, level=0.05, n=SMALL)

@@ -16,9 +16,9 @@ from rootn.checks.seeds import Stream
 from rootn.designs.minimum import Minimum
 from rootn.evidence import Evidence, Verdict
 
-_MOST = 4096
-_PILOT = 64
-#: For the coupled distance on rows, in sd. The last is only for remainders slower than n^-½.
+_PILOT = 128
+#: For the coupled distance on rows, in sd. The ladder rises before the last is used,
+#: unless the remainder is slower than n^-½.
 _TOLERANCES = 0.1, 0.15, 0.25, 0.4
 
 
@@ -62,22 +62,23 @@ class Conclusions:
             while self._drift(rungs[TOP]) > 1e-2 and rungs[0] >= 1e4:
                 rungs = tuple(n // 10 for n in rungs)
             return ladder or rungs, 0.05 if sampler.free and rungs[TOP] >= 1e9 else 0.25
-        if self.law is None:
-            slow = self.simulation.rough and len(self.unit) > 1
-            return ladder or ((100, 1_000, 10_000) if slow else ROWS_LADDER), np.inf
-        pilot = self.statistics(ROWS_LADDER[MID], _PILOT, Stream(0).generator())[:, 1]
-        # A multiple of the upper quartile stands for the tail, which a pilot cannot see.
-        tail = (1 + 4 * remainder) * np.quantile(np.nan_to_num(pilot, nan=0), 0.75)
-        tolerances = _TOLERANCES if remainder < 0.5 else _TOLERANCES[:-1]
-
-        def met(rungs: tuple[int, ...]) -> list[float]:
-            likely = tail * (ROWS_LADDER[MID] / rungs[TOP]) ** remainder
-            return [tolerance for tolerance in tolerances if likely < tolerance]
-
-        ladders = [tuple(k * n for n in ROWS_LADDER) for k in (1, 2, 4, 8, 16)]
+        factors = (1, 2, 4, 8, 16) if self.simulation.fast else (1, 2, 4)
+        ladders = [tuple(k * n for n in ROWS_LADDER) for k in factors]
         ladders = [rungs for rungs in ladders if rungs[TOP] <= sampler.largest_n] or ladders[:1]
-        ladder = ladder or next(filter(met, ladders), ladders[-1])
-        return ladder, min(met(ladder), default=tolerances[-1])
+        if self.law is None:
+            # Slow rates take long to show, and a search among steps takes long to run.
+            slow = (100, 1_000, 10_000) if self.simulation.rough else ladders[0]
+            return ladder or (ladders[:3][-1] if self.simulation.fast else slow), np.inf
+        pilot = self.statistics(ROWS_LADDER[MID], _PILOT, Stream(0).generator())[:, 1]
+        # A multiple of the 90th percentile stands for the tail, which a pilot cannot see.
+        tail = (1 + 3 * remainder) * np.quantile(np.nan_to_num(pilot, nan=0), 0.9)
+
+        def likely(rungs: tuple[int, ...]) -> float:
+            return float(tail * (ROWS_LADDER[MID] / rungs[TOP]) ** remainder)
+
+        aim = _TOLERANCES[-1 if remainder < 0.5 else -2]
+        ladder = ladder or next((rungs for rungs in ladders if likely(rungs) < aim), ladders[-1])
+        return ladder, next((met for met in _TOLERANCES if likely(ladder) < met), _TOLERANCES[-1])
 
     def _drift(self, n: int) -> float:
         """The target's numerical error, in standard errors at n."""
@@ -89,7 +90,7 @@ class Conclusions:
         """`obstacle` says why there is no limit, if there is none."""
         runs = self.simulation.replicate("fits", self.statistics, ladder)
         regime = None if self.law is None else lambda rung: self._excuse(ladder, rung)
-        most = _MOST // 4 if self.simulation.rough and len(self.unit) > 1 else _MOST
+        most = 4096 if self.simulation.sampler.free else 1024
         consistency = rules.shrinks(
             "consistency",
             Column(runs, 0),

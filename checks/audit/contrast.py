@@ -126,23 +126,24 @@ def _curvature(subject: Subject) -> Evidence:
     facts = {"Γ": written(minimum.hessian, 6)}
     # Where quadrature cannot resolve short steps, the longer ones carry a bias of their own.
     tolerance = max(0.01, 2 * steps[-1])
+    for far, middle, near in seen:
+        if all(map(is_definite, (far, middle, near))):
+            first, last = _log_ratio(middle, far), _log_ratio(near, middle)
+            if abs(last) > max(2 * tolerance, STUCK * abs(first)):
+                power = 2 + last / np.log(steps[-1] / steps[-2])
+                witness = f"M(β + v) − M(β) grows as ‖v‖^{power:.2f}, not as ‖v‖²"
+                return fails(
+                    key, f"Γ is {'singular' if power > 2 else 'infinite'}", witness, **facts
+                )
+        elif not is_definite(near):
+            values = written(np.linalg.eigvalsh(np.nan_to_num(near)))
+            witness = f"over {steps[-1]:g} scales, second differences have eigenvalues {values}"
+            return fails(key, "the mean contrast has no curvature at β", witness, **facts)
     gap = max(relative_gap(side[-1], minimum.hessian) for side in seen)
     if gap <= tolerance:
         reason = f"second differences over {steps[-1]:g} scales are within {gap:.1g} of Γ"
         return holds(key, reason, **facts, error=f"{minimum.matrix_error:.1g}, relative")
-    for far, middle, near in seen:
-        if not all(map(is_definite, (far, middle, near))):
-            values = np.linalg.eigvalsh(np.nan_to_num(near))
-            witness = (
-                f"over {steps[-1]:g} scales, second differences have eigenvalues {written(values)}"
-            )
-            return fails(key, "the mean contrast has no curvature at β", witness, **facts)
-        first, last = _log_ratio(middle, far), _log_ratio(near, middle)
-        if abs(last) > 2 * tolerance and abs(last) > STUCK * abs(first):
-            power = 2 + last / np.log(steps[-1] / steps[-2])
-            witness = f"M(β + v) − M(β) grows as ‖v‖^{power:.2f}, not as ‖v‖²"
-            return fails(key, f"Γ is {'singular' if power > 2 else 'infinite'}", witness, **facts)
-    lopsided = [abs(_log_ratio(left, right)) for left, right in zip(*seen, strict=True)]
+    lopsided = [relative_gap(left, right) for left, right in zip(*seen, strict=True)]
     if lopsided[-1] > max(2 * tolerance, STUCK * lopsided[0]):
         witness = f"Γ is {written(seen[0][-1])} on one side and {written(seen[1][-1])} on the other"
         return fails(key, "the mean contrast has no second derivative at β", witness)

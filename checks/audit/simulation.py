@@ -20,6 +20,7 @@ from rootn.estimators import Contrast, Loss, Penalty, Squared
 from rootn.estimators.data import Data, Rows
 from rootn.estimators.fits import Fits, Problem
 from rootn.estimators.search import search
+from rootn.estimators.search.rough import is_staircase
 from rootn.estimators.search.starts import Search
 from rootn.estimators.search.surfaces import OfContrast
 from rootn.estimators.solve import is_searched, solve
@@ -88,7 +89,7 @@ class Simulation:
             exact = isinstance(minimum, Charted) and minimum.cloud.exact
             atoms = minimum.cloud.rows if isinstance(minimum, Charted) and exact else None
             sampler = WholeRows(subject.design, contrast, atoms)
-        starts, hessian = np.array([subject.target, *minimum.rivals]), minimum.hessian
+        starts, hessian = np.array([subject.target, *minimum.rivals[:2]]), minimum.hessian
         if not is_definite(hessian):
             hessian = np.diag(contrast.scale**-2)
         parts = sampler, starts, hessian, subject.rough, stream, n_jobs
@@ -100,6 +101,20 @@ class Simulation:
             return "certified"
         return "a search from the mean contrast's minima, with no certificate"
 
+    @property
+    def fast(self) -> bool:
+        """Whether a fit needs neither differences of a user's function nor a descent."""
+        if self.loss is None:
+            return False
+        if len(self.hessian) == 1 and is_staircase(self.loss):
+            return True
+        return is_certified(self.loss, self.penalty) and not self.loss.measured
+
+    @property
+    def precision(self) -> float:
+        """Of a search, in standard errors: far below the roughness of the contrast itself."""
+        return 0.1 if self.rough else 1e-3 if self.loss is None or self.loss.smooth else 1e-2
+
     def errors(self, sample: Sample) -> Array:
         """β̂_n(t) − β, of shape (R, T, p), and NaN where no fit was reached."""
         fits = sample.fit(partial(self._fit, sample.n, len(sample.score)))
@@ -107,7 +122,7 @@ class Simulation:
 
     def _fit(self, n: int, count: int, data: Data) -> Fits:
         (penalty, factor), penalised = self.penalty.scaled(n), self.contrast.penalised
-        lambdas, precision = self.t[None] * factor, (0.1 if self.rough else 1e-3) / n**0.5
+        lambdas, precision = self.t[None] * factor, self.precision / n**0.5
         if self.loss is None:
             assert isinstance(data, Rows)
             scale = self.contrast.scale

@@ -154,6 +154,16 @@ class OfResidual(Measured):
                 slope = np.where(np.abs(y - eta - kink.residual) <= 1.01 * width, 0.0, slope)
         return slope
 
+    def curvature(self, y: Array, eta: Array) -> Array:
+        """Beside a kink it is taken a step further off, so that it belongs to one side."""
+        residual = y - eta
+        for kink in self.kinks:
+            width = 1.01 * SECOND * max(abs(kink.residual), self._scans[0].unit)
+            if (near := np.abs(residual - kink.residual) < width).any():
+                aside = kink.residual + np.copysign(width, residual - kink.residual)
+                residual = np.where(near, aside, residual)
+        return super().curvature(residual, np.zeros(1))
+
     def derivative_error(self, y: Array, eta: Array) -> Array:
         if self.slope is not None:
             return super().derivative_error(y, eta)

@@ -81,13 +81,14 @@ class Scan:
     def kinks(self) -> tuple[Kink, ...]:
         """The points where one of the first three derivatives jumps, or the function does."""
         found = [self._measured(x, abs(x) * np.geomspace(1e-3, 1e-5, 3)) for x in self._located()]
-        zero = self._measured(0.0, np.geomspace(1e-1, 1e-9, 9))
-        return tuple(sorted([*found, *[zero] * bool(zero.jump or zero.step or self._bent_at_zero)]))
+        steps = min([1, *(abs(kink.residual) for kink in found)]) * np.geomspace(1e-1, 1e-9, 9)
+        zero = self._measured(0.0, steps)
+        if zero.jump or zero.step or self._bent_at_zero(steps[:7]):
+            found.append(zero)
+        return tuple(sorted(found))
 
-    @property
-    def _bent_at_zero(self) -> bool:
+    def _bent_at_zero(self, steps: Array) -> bool:
         """Whether the second derivative at 0 differs between the sides, or is infinite."""
-        steps = np.geomspace(1e-1, 1e-7, 7)
         bends = np.diff(self.at(np.multiply.outer(np.outer([-1, 1], steps), [0, 1, 2])), 2)[..., 0]
         clear = np.flatnonzero(np.abs(bends).max(axis=0) > 1e6 * self.floor)[-2:]
         if len(clear) < 2:

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import combinations_with_replacement, product
 
 import numpy as np
@@ -38,6 +37,8 @@ class Cloud:
     weights: Array
     smooth: bool
     exact: bool
+    #: Three lengths, in scales, over which second differences mean something here.
+    steps: tuple[float, ...]
 
     @classmethod
     def of(cls, design: Design, contrast: Contrast, smooth: bool, fine: bool = True) -> "Cloud":
@@ -63,7 +64,10 @@ class Cloud:
             y, weights = rule(signal)
         node, k = np.nonzero(shares[:, None] * weights > 1e-16)
         exact = isinstance(design.columns, Atoms) and not continuous
-        return cls(contrast, X[node], y[node, k], shares[node] * weights[node, k], smooth, exact)
+        finest = 0.02 if y.shape[1] >= 1024 else 0.1
+        steps = (1e-2, 1e-3, 1e-4) if smooth or exact else (4 * finest, 2 * finest, finest)
+        rows = X[node], y[node, k], shares[node] * weights[node, k]
+        return cls(contrast, *rows, smooth, exact, steps)
 
     @property
     def rows(self) -> Rows:
@@ -72,11 +76,6 @@ class Cloud:
     def rise(self, phi: Array, base: Array) -> float:
         """The mean of g at φ, less `base` row by row."""
         return float(self.weights @ (self.contrast.values(self.X, self.y, phi) - base))
-
-    @cached_property
-    def steps(self) -> tuple[float, float, float]:
-        """Three lengths, in scales, over which second differences mean something here."""
-        return (1e-2, 1e-3, 1e-4) if self.smooth or self.exact else (0.4, 0.2, 0.1)
 
     def secant(self, phi: Array, step: float, side: int = 0) -> Array:
         """Second differences over `step` scales, centred that far to one `side` of φ."""
@@ -170,11 +169,12 @@ def chart(design: Design, scout: Scout, loss: Loss | None = None) -> Charted:
     if not np.abs((target - contrast.start) / contrast.scale).max() < 1e6:
         problem = f"({design}) gives {contrast} no minimum: it falls for ever"
         raise NoLimit("design", problem, "Check the contrast's sign, and for separated classes")
-    moved = (
-        0.0 if fine.exact else np.abs((minimise(coarse, target) - target) / contrast.scale).max()
-    )
-    error = (moved + (1e-9 if smooth or fine.exact else 1e-3)) * contrast.scale
+    # The other cloud starts apart, or a flat minimum would seem to be known exactly.
+    again = target if fine.exact else minimise(coarse, target + 0.02 * contrast.scale)
+    floor = 1e-9 if smooth or fine.exact else 1e-3 * fine.steps[-1]
+    error = (np.abs((again - target) / contrast.scale).max() + floor) * contrast.scale
     tiny: Mask = (np.abs(target) <= 10 * error) & (target != 0)
+    tiny &= fine.rise(target * ~tiny, contrast.values(fine.X, fine.y, target)) <= doubt
     target = np.where(tiny, 0.0, target)
     hessian, covariance = fine.matrices(target)
     others = coarse.secant(target, coarse.steps[1] / 2), coarse.matrices(target)[1]

@@ -27,7 +27,9 @@ class Integrals:
 
     def __init__(self, design: Design, loss: Loss, order: int = ORDER) -> None:
         self.design, self.loss, self.order = design, loss, order
-        self.nodes = design.columns.nodes(order)
+        # With no noise to blur them, a user's loss may have kinks along the signal.
+        sharp = loss.measured and not loss.pools and not isinstance(design.response, Additive)
+        self.nodes = design.columns.nodes(order * (32 if sharp else 1))
 
     @cached_property
     def spread(self) -> float:
@@ -50,6 +52,7 @@ class Integrals:
         breaks = eta[:, None] + self._breaks
         return self.design.response.rule(self.nodes.signal, breaks, self.order)
 
+    @np.errstate(divide="ignore", over="ignore")
     def at(self, eta: Array) -> Expected:
         loss, response, signal = self.loss, self.design.response, self.nodes.signal
         if loss.pools:
@@ -89,7 +92,7 @@ class Integrals:
         return -sum((kink.step * density(signal, eta + kink.residual) for kink in steps), 0.0)
 
     def _matters(self, weights: Array) -> np.ndarray:
-        return self.nodes.shares[:, None] * weights > 1e-14
+        return self.nodes.shares[:, None] * weights > 1e-12
 
     def _finite(self, values: Array, y: Array, eta: Array, weights: Array) -> Array:
         """`values`, with 0 for an overflow in the furthest tails."""

@@ -171,7 +171,8 @@ class Noise:
         edges = np.sort(np.c_[np.tile(self._edges, (len(breaks), 1)), inside])
         unit_nodes, unit_weights = np.polynomial.legendre.leggauss(order)
         nodes = edges[:, :-1, None] + np.diff(edges)[..., None] * (unit_nodes + 1) / 2
-        weights = unit_weights * np.nan_to_num(self.law.pdf(nodes), posinf=1.0)
+        with np.errstate(divide="ignore"):
+            weights = unit_weights * np.nan_to_num(self.law.pdf(nodes), posinf=1.0)
         # Each panel gets its exact mass, so that a rough density costs little.
         distinct, back = np.unique(edges, return_inverse=True)
         below, above = self.law.cdf(distinct)[back], self.law.sf(distinct)[back]

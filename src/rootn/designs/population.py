@@ -46,20 +46,16 @@ def survey(design: Design, loss: Loss) -> Population:
     loss.check_response("design", fine.rule(nodes.signal)[0])
     require_definite(design, "E xx'", nodes.gram(), "Drop the columns that others determine")
     start = np.zeros(nodes.X.shape[1]) if design.beta is None else design.beta
-    missed = _tail_share(fine)
-    if missed == np.inf and not np.isfinite(fine.slope(nodes.signal)).all():
+    missed = _tail_share(fine, 2)
+    if missed == np.inf and _tail_share(fine, 1) == np.inf:
         problem = f"({design}) gives the score of {loss} infinite variance, and no mean"
         raise NoLimit("design", problem, "Use lighter tails, or a loss such as Huber()")
 
     def error_at(phi: Array) -> Array:
-        expected = fine.at(eta := nodes.X @ phi)
-        size = (
-            np.sqrt(np.nan_to_num(expected.square, posinf=0))
-            + fine.spread * abs(expected.curvature) * loss.measured
-        )
-        sizes = size + np.abs(expected.curvature) * (np.abs(nodes.X) @ abs(phi))
-        rounding = 4 * EPS * np.sqrt(np.diag(nodes.gram(sizes**2)))
-        rounding += _DIFFERENCING * loss.measured * np.sqrt(np.diag(nodes.gram(size**2)))
+        _, square, bend = np.nan_to_num(np.abs(fine.at(eta := nodes.X @ phi)), posinf=0)
+        sizes = np.sqrt(square) + bend * (np.abs(nodes.X) @ abs(phi))
+        differencing = _DIFFERENCING * loss.measured * (np.sqrt(square) + fine.spread * bend)
+        rounding = np.sqrt(np.diag(nodes.gram((4 * EPS * sizes + differencing) ** 2)))
         quadrature = np.abs(nodes.average(fine.slope(eta)) - coarse.gradient(phi))
         error: Array = rounding + quadrature
         return error
@@ -133,16 +129,16 @@ def _not_a_minimum(integrals: Integrals, beta: Array) -> tuple[str, ...]:
     return (f"The generating β is {kind}: Eψ' = {bend:.4g} there.",)
 
 
-def _tail_share(integrals: Integrals) -> float:
-    """The share of E ρ'² beyond the quadrature, judged on the law's own tail."""
+def _tail_share(integrals: Integrals, power: int) -> float:
+    """What quadrature misses of E |ρ'|, or its share of E ρ'², judged on the law's own tail."""
     design, loss = integrals.design, integrals.loss
     if not isinstance(design.response, Additive):
         return 0.0
     noise = design.response.noise
     if loss.pools:
-        return 0.0 if np.isfinite(noise.moments).all() else np.inf
-    missed = noise.tail_share(lambda y: loss.derivative(y, np.zeros(1)) ** 2)
-    if missed in (0, np.inf):
+        return 0.0 if np.isfinite(noise.moments[:power]).all() else np.inf
+    missed = noise.tail_share(lambda y: np.abs(loss.derivative(y, np.zeros(1))) ** power)
+    if missed in (0, np.inf) or power == 1:
         return missed
     return missed / float(integrals.at(integrals.nodes.signal).square.max())
 
@@ -151,6 +147,8 @@ def _minimise(integrals: Integrals, start: Array, free: np.ndarray | slice = sli
     """Damped Newton. Steps are judged by slopes, which outlast the objective's last digit."""
     nodes, phi = integrals.nodes, start.copy()
     gram, previous = nodes.gram()[free][:, free], np.inf
+    if not gram.size:
+        return phi
     for _ in range(200):
         expected = integrals.at(nodes.X @ phi)
         gradient = nodes.average(expected.slope)[free]
@@ -158,7 +156,9 @@ def _minimise(integrals: Integrals, start: Array, free: np.ndarray | slice = sli
         size = nodes.shares @ np.nan_to_num(expected.square, posinf=0)
         typical = np.sqrt(size) / (np.abs(nodes.signal).max() or 1.0)
         step = np.zeros_like(phi)
-        step[free] = -np.linalg.solve(hessian + 1e-9 * (typical or 1.0) * gram, gradient)
+        if not is_definite(hessian := hessian + 1e-9 * (typical or 1.0) * gram, gram):
+            break
+        step[free] = -np.linalg.solve(hessian, gradient)
         descent = float(-gradient @ step[free])
         move = np.abs(nodes.X @ step).max() / (1 + np.abs(nodes.X @ phi).max())
         if descent <= 0 or (move < 1e-7 and descent > previous / 4):
