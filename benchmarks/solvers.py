@@ -69,7 +69,8 @@ FAULTS += [LOGISTIC.given(solver="liblinear"), HALF]
 MENDED = [
     LASSO_PATH.given(tol=1e-12),
     LASSO_PATH.given(tol=1e-12)._replace(without=("extreme units",)),
-    LASSO_PATH.given(tol=1e-16),
+    LASSO_PATH.given(tol=1e-12)._replace(without=("zero lambda",)),
+    LASSO_PATH.given(tol=1e-20),
     OLS.given(zero_tol=0),
     OLS.given(zero_tol=0, maxiter=1000),
     GLM.given(zero_tol=0, maxiter=1000)._replace(without=("weights", "units")),
@@ -90,7 +91,7 @@ OTHERS = [
     Row("scikit_learn", "QuantileRegressor", loss=Quantile(0.3), intercept=True),
     Row("skglm", "AndersonCD"),
     Row("skglm", "AndersonCD", penalty=MCP()),
-    Row("celer"),
+    Row("celer", without=("zero lambda",)),
     Row("glum", intercept=True),
 ]
 

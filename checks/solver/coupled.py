@@ -54,7 +54,10 @@ def beside_the_limit(survey: Survey, child: Child, weighted: bool) -> tuple[Tabl
         if isinstance(penalty, Multiple):
             t, lambdas = np.ones(1), np.array([penalty.at])
         else:
-            t = law.reach(1) * np.array([0, 0.25, 1, 2])
+            t = (
+                law.reach(1)
+                * np.array([0, 0.25, 1, 2])["zero lambda" in survey.scenarios.without :]
+            )
             lambdas = t * (factor if penalty == objective.penalty else 1.0)
         sample = sampler.draw(n, _REPLICATIONS, survey.stream.child("limit", n).generator())
         distances: list[Array] = []

@@ -77,7 +77,7 @@ def generate(
         scenario.weights == "counts",
         *precision(loss, eta, scenario.noise, unit),
     )
-    return replace(instance, lambdas=_grid(instance, scenario.grid, rng))
+    return replace(instance, lambdas=_grid(instance, scenario, rng))
 
 
 def _last_is_free(scenario: Scenario) -> bool:
@@ -164,7 +164,7 @@ def _centre(loss: Loss, y: Array, shares: Array) -> float:
     return brentq(slope, low, high, xtol=1e-12 * spread, maxiter=200)
 
 
-def _grid(instance: Instance, order: str, rng: np.random.Generator) -> Array:
+def _grid(instance: Instance, scenario: Scenario, rng: np.random.Generator) -> Array:
     """From beyond λ_max, through the scale of the noise, to 0."""
     loss, y, shares = instance.objective.loss, instance.y, instance.shares
     null = np.full(len(y), _centre(loss, y, shares) if instance.objective.intercept else 0.0)
@@ -175,12 +175,12 @@ def _grid(instance: Instance, order: str, rng: np.random.Generator) -> Array:
     top = float(_balancing(instance, pull, pull / noise * steps).max())
     bottom = min(float(_balancing(instance, noise / 4, steps / 4).min()), top / 16)
     wide = instance.X.shape[1] >= len(y)
-    count = 40 if order == "fine" else 7
+    count = 40 if scenario.grid == "fine" else 7
     inner = np.r_[0.85, 0.6, np.geomspace(0.4, 0.1 if wide else bottom / top, count)]
     grid = top * np.r_[4, 1, inner * rng.uniform(0.87, 1.15, len(inner))]
     # With singular columns a solver may rightly refuse to go without a penalty.
-    grid = -np.sort(-grid if instance.singular else -np.r_[grid, 0])
-    match order:
+    grid = -np.sort(-grid if instance.singular or scenario.end != "0" else -np.r_[grid, 0])
+    match scenario.grid:
         case "rising":
             return grid[::-1].copy()
         case "shuffled":

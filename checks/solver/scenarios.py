@@ -30,6 +30,7 @@ class Scenario:
     units: str = "plain"
     weights: str = "none"
     grid: str = "falling"
+    end: str = "0"
 
     def __str__(self) -> str:
         chosen = {k: v for k, v in asdict(self).items() if k not in ("p", "height")}
@@ -71,6 +72,7 @@ FEATURES: dict[str, tuple[str, tuple[Any, ...]]] = {
     "singular": ("columns", ("duplicated", "more than rows")),
     "many columns": ("p", (8, 12, 16)),
     "weights": ("weights", _CHOICES["weights"]),
+    "zero lambda": ("end", ()),  # The plain choice is the one to go, so `_suited` sees to it.
     "unsorted grids": ("grid", ("rising", "shuffled")),
 }
 
@@ -139,6 +141,7 @@ class Scenarios:
         options = {
             name: tuple(dict.fromkeys([_CHOICES[name][0], value]))
             for name, value in asdict(scenario).items()
+            if name in _CHOICES
         }
         return _strategy(options | {"p": (scenario.p,)}).map(self._suited)
 
@@ -160,7 +163,7 @@ class Scenarios:
             # for more digits than a solver in double precision can be asked to give.
             weights = "whole" if scenario.weights == "counts" else scenario.weights
             scenario = replace(scenario, height=min(scenario.height, 0.25), weights=weights)
-        return replace(scenario, p=p)
+        return replace(scenario, p=p, end="above 0" if "zero lambda" in self.without else "0")
 
     @property
     def _most_columns(self) -> int:

@@ -55,6 +55,17 @@ def test_the_distance_to_the_limit_stands_beside_the_exact_solvers(c):
     assert theirs == ours if c == 1 else theirs > 0.01
 
 
+def test_a_kind_of_design_can_be_left_out():
+    def needs_a_penalty(X, y, lambdas):
+        return lasso(X, y, lambdas) / (lambdas > 0).all()
+
+    options = {"loss": Squared(), "penalty": L1(), "timeout": None, "budget": 0.1}
+    assert rootn.check_solver(needs_a_penalty, **options).verdict == "fails"
+    evidence = rootn.check_solver(needs_a_penalty, without=["zero lambda"], **options)
+    evidence.require()
+    assert evidence.facts["left out"] == "zero lambda"
+
+
 def test_a_penalty_from_a_function():
     penalty = Penalty.from_function(lambda phi, n: np.abs(phi) / np.sqrt(n))
 
