@@ -13,7 +13,7 @@ from rootn.checks.interval import checked_values
 from rootn.designs import Design
 from rootn.designs.cloud import chart
 from rootn.designs.minimum import Minimum
-from rootn.designs.population import Population, population_of
+from rootn.designs.population import OffAxis, Population, population_of
 from rootn.designs.wells import Scout
 from rootn.errors import InvalidArgument
 from rootn.estimators import L1, Contrast, Loss, Penalty, Squared
@@ -132,10 +132,8 @@ class LimitLaw:
             return np.inf
         nulls = np.ix_(self.nulls, self.nulls)
         least = 1 / np.linalg.eigvalsh(np.linalg.inv(self.hessian)[nulls])[-1]
-        coarse, fine = (
-            _sharpest_bend(self.limit_penalty.null, 3),
-            _sharpest_bend(self.limit_penalty.null, 6),
-        )
+        null = self.limit_penalty.null
+        coarse, fine = _sharpest_bend(null, 1e-6, 1_200), _sharpest_bend(null, 1e-8, 12_000)
         if fine > 2 * coarse:  # it bends without bound, at a corner or towards 0
             return 0.0
         return float(least / (coarse * self._weight * self.penalty_scale))
@@ -159,9 +157,9 @@ class LimitLaw:
         return Moments(self.hessian[None] / 2, -score / 2)
 
 
-def _sharpest_bend(null: Penalty, decades: int) -> float:
-    """The most that the slope falls for each unit of v, on a grid that is finer if it is wider."""
-    v = np.r_[0, np.geomspace(10.0**-decades, 10.0**decades, 8 * decades**4 + 1)]
+def _sharpest_bend(null: Penalty, first: float, points: int) -> float:
+    """The most that the slope falls for each unit of v, on a grid from `first` to its inverse."""
+    v = np.r_[0, np.geomspace(first, 1 / first, points)]
     slopes = np.diff(null.value(v, 1.0)) / np.diff(v)
     falls = -np.diff(slopes) - 1e-11 * slopes[1:]
     return float(np.max(falls / np.diff(v[1:] + v[:-1]) * 2))
@@ -171,26 +169,37 @@ def limit_law(
     design: Design, *, loss: Loss | Contrast, penalty: Penalty, intercept: bool = False
 ) -> LimitLaw:
     """The limit of √n(β̂_n(t) − β) on this design. Raises `NoLimit` where there is none."""
-    if not isinstance(loss, Contrast):
-        return law_of(checked_population(design, loss, intercept), penalty, intercept)
-    design = checked_design(design, intercept)
-    minimum = chart(design, Scout.of(design, loss))
-    minimum.require_limit(design, loss)
-    return law_at(minimum, penalty, loss.penalised)
+    minimum: Minimum
+    if isinstance(loss, Contrast):
+        design = checked_design(design, intercept, loss)
+        minimum = chart(design, Scout.of(design, loss))
+        minimum.require_limit(design, loss)
+        return law_at(minimum, penalty, loss.penalised)
+    try:
+        minimum = checked_population(design, loss, intercept)
+    except OffAxis:
+        design = checked_design(design, intercept, loss)
+        minimum = chart(design, Scout.of_loss(design, loss), loss)
+        minimum.require_limit(design, loss)
+    return law_of(minimum, penalty, intercept)
 
 
-def checked_design(design: Design, intercept: bool) -> Design:
+def checked_design(design: Design, intercept: bool, loss: object) -> Design:
     instance("design", design, Design, "designs.linear(beta=[1, 0])")
+    if not isinstance(intercept, bool | np.bool_):
+        raise InvalidArgument("intercept", f"is {shown(intercept)}", "Pass True or False")
+    if intercept and isinstance(loss, Contrast):
+        raise InvalidArgument("intercept", "is True", "Write the intercept into the Contrast")
     return design.with_constant() if intercept else design
 
 
 def checked_population(design: Design, loss: Loss, intercept: bool) -> Population:
-    design = checked_design(design, intercept)
+    design = checked_design(design, intercept, loss)
     return population_of(design, instance("loss", loss, Loss, "Squared()"))
 
 
-def law_of(population: Population, penalty: Penalty, intercept: bool) -> LimitLaw:
-    return law_at(population, penalty, np.arange(len(population.target)) >= int(intercept))
+def law_of(minimum: Minimum, penalty: Penalty, intercept: bool) -> LimitLaw:
+    return law_at(minimum, penalty, np.arange(len(minimum.target)) >= int(intercept))
 
 
 def law_at(minimum: Minimum, penalty: Penalty, penalised: Mask) -> LimitLaw:

@@ -57,6 +57,11 @@ class Loss(ABC):
         return ()
 
     @property
+    def squares(self) -> float | None:
+        """The c for which a user's loss is c·(y − η)², if there is one."""
+        return None
+
+    @property
     def smooth(self) -> bool:
         """Whether ρ' is continuous."""
         return not any(kink.jump or kink.step for kink in self.kinks)

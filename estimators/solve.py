@@ -4,8 +4,9 @@ from dataclasses import replace
 from importlib import import_module
 
 from rootn.errors import Unsupported
+from rootn.estimators.data import Rows
 from rootn.estimators.fits import Fits, Problem
-from rootn.estimators.losses import Loss, TwoSlopes
+from rootn.estimators.losses import Loss, Squared, TwoSlopes
 from rootn.estimators.penalties import Penalty
 
 
@@ -24,7 +25,10 @@ def solve(problem: Problem) -> Fits:
 
 
 def _in_known_form(problem: Problem) -> Problem:
-    """The same problem, with a user's penalty replaced by a built-in one that equals it."""
+    """The same problem, with a user's functions replaced by built-in ones that equal them."""
+    if (factor := problem.loss.squares) and isinstance(problem.data, Rows):
+        data = replace(problem.data, weights=problem.data.weights * factor)
+        problem = replace(problem, data=data, loss=Squared())
     if (form := problem.penalty.form) is None or form[0] is problem.penalty:
         return problem
     return replace(problem, penalty=form[0], lambdas=problem.lambdas * form[1])

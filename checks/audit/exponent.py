@@ -35,7 +35,8 @@ class Rate(NamedTuple):
     high: float
 
     def __str__(self) -> str:
-        return f"n^{0 - round(self.value, 3):.3f}, with an exponent from {self.low:.3f} to {self.high:.3f}"
+        power = 0 - round(self.value, 3)
+        return f"n^{power:.3f}, with an exponent from {self.low:.3f} to {self.high:.3f}"
 
 
 def has_root_rate(runs: Replications, regime: Regime | None, most: int) -> tuple[Evidence, Rate]:

@@ -120,7 +120,7 @@ def _conditions(
 
 def _remainder(subject: Subject, penalty: Penalty) -> float:
     """The r such that the coupled distance is of order n^-r."""
-    smooth = subject.scout.order > 1.6 if subject.loss is None else subject.loss.smooth
+    smooth = subject.scout.smooth if subject.loss is None else subject.loss.smooth
     beta = subject.target[subject.contrast.penalised]
     return min(0.5 if smooth else 0.25, penalty.remainder(beta))
 

@@ -151,4 +151,4 @@ def is_certified(loss: Loss | None, penalty: Penalty) -> bool:
     """
     if loss is None or any(is_searched(loss, penalty.scaled(n)[0]) for n in ROWS_LADDER):
         return False
-    return (loss.convex and penalty.convex) or loss == Squared()
+    return (loss.convex and penalty.convex) or loss == Squared() or bool(loss.squares)

@@ -1,12 +1,12 @@
 """A design with a loss or a contrast, and what quadrature finds of their minimum."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from rootn.arguments import Array, instance, shown
+from rootn.arguments import Array, instance
 from rootn.checks.limit import checked_design
 from rootn.designs import Design
 from rootn.designs.cloud import Charted, chart
@@ -14,7 +14,7 @@ from rootn.designs.integrals import Integrals
 from rootn.designs.minimum import Minimum, require_definite
 from rootn.designs.population import OffAxis, survey
 from rootn.designs.wells import Scout
-from rootn.errors import InvalidArgument, NoLimit
+from rootn.errors import NoLimit
 from rootn.estimators import Contrast, Loss
 
 
@@ -54,34 +54,23 @@ class Subject:
 
 
 def subject_of(design: Design, loss: Loss | Contrast, intercept: bool) -> Subject:
-    if not isinstance(intercept, bool | np.bool_):
-        raise InvalidArgument("intercept", f"is {shown(intercept)}", "Pass True or False")
-    design = checked_design(design, intercept)
+    design = checked_design(design, intercept, loss)
     if isinstance(loss, Contrast):
-        if intercept:
-            raise InvalidArgument("intercept", "is True", "Write the intercept into the Contrast")
         return _charted(design, None, Scout.of(design, loss))
     instance("loss", loss, Loss, "Huber(), or Loss.from_function(rho)")
     integrals = Integrals(design, loss)
-    p = integrals.nodes.X.shape[1]
-
-    def scout_at(centre: Array) -> Scout:
-        scout = Scout.of_loss(design, loss, centre)
-        return replace(scout, contrast=replace(scout.contrast, penalised=np.arange(p) >= intercept))
-
     remedy = "Drop the columns that others determine"
     require_definite(design, "E xx'", integrals.nodes.gram(), remedy)
-    start = np.zeros(p) if design.beta is None else design.beta
+    scout = Scout.of_loss(design, loss, intercept=intercept)
+    if not integrals.resolves_corners:
+        return _charted(design, loss, scout)
     try:
-        # Quadrature along the signal smooths a corner only if noise with a density passes over it.
-        if not (loss.smooth or integrals.spread):
-            raise OffAxis("design", "", "")
         population = survey(design, loss)
     except OffAxis:
-        return _charted(design, loss, scout_at(start))
+        return _charted(design, loss, scout)
     except NoLimit as error:
-        return _lost(design, loss, scout_at(start), design.beta, error)
-    scout = scout_at(population.target)
+        return _lost(design, loss, scout, design.beta, error)
+    scout = Scout.of_loss(design, loss, population.target, intercept)
     unit = float(scout.contrast.scale[0] * integrals.nodes.gram()[0, 0] ** 0.5)
     # On atoms Γ is the curvature between two kinks, however close they are.
     steps = (1e-2, 1e-3, 1e-4) if integrals.spread or not loss.kinks else (1e-4, 1e-5, 1e-6)

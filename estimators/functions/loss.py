@@ -213,8 +213,12 @@ class Parabola(Loss):
 
     rho: Function
     factor: float
-    pools = peaked = True
+    pools = True
     __repr__ = Measured.__repr__
+
+    @property
+    def squares(self) -> float:
+        return self.factor
 
     def value(self, y: Array, eta: Array) -> Array:
         return self.factor * Squared().value(y, eta)

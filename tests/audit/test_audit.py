@@ -174,7 +174,7 @@ def test_a_table_holds_with_independence_assumed_and_is_saved():
     result = rootn.audit(designs.from_table(X, Y), loss=Huber(), penalty=L1(), intercept=True)
     row = result.conditions["P-1"]
     assert (result.verdict, row.verdict, row.assumed) == ("holds", "undecided", True)
-    assert serial.loads(serial.dumps(result.evidence), rootn.Evidence) == result.evidence
+    assert serial.loads(serial.dumps(result), rootn.Evidence) == result.evidence
     assert "undecided, assumed" in str(result)
 
 

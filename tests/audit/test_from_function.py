@@ -319,3 +319,36 @@ def test_a_corner_of_a_penalty_is_found_to_the_width_of_a_difference():
     with pytest.warns(Uncertified):
         path = fit_path([[1.0]], [1.75], loss=Squared(), penalty=penalty, lambdas=[1])
     assert path.coef[0, 0] == pytest.approx(1, abs=1e-5)
+
+
+def test_half_the_square_gets_the_global_solver_of_squared_loss():
+    X, y = designs.linear([1, 0, -2, 0, 0.2, 1]).sample(50, 0)
+    half = Loss.from_function(lambda y, eta: (y - eta) ** 2 / 2)
+    found = fit_path(X, y, loss=half, penalty=Bridge(0.5), lambdas=[0.05]).coef
+    known = fit_path(X, y, loss=Squared(), penalty=Bridge(0.5), lambdas=[0.1]).coef
+    assert found == pytest.approx(known)
+
+
+def test_the_hinge_gets_its_curvature_from_the_columns():
+    design = designs.glm([1], loss=Logistic())
+    hinge = Loss.from_function(lambda y, eta: np.maximum(0, 1 - (2 * y - 1) * eta))
+    law = rootn.limit_law(design, loss=hinge, penalty=L1())
+    # The margin is 1 at x = ±1/β, where the label agrees with probability expit(1/β).
+    edge = 1 / law.target[0]
+    gamma = 2 * edge**3 * stats.norm.pdf(edge) * special.expit(edge)
+    assert law.hessian[0, 0] == pytest.approx(gamma, rel=0.03)
+    with pytest.raises(NoLimit, match="Use audit or limit_law"):
+        rootn.check_path_limit(design, loss=hinge, penalty=L1())
+
+
+@pytest.mark.parametrize("gamma", [1e-4, 3, 1e4])
+def test_the_limit_under_mcp_is_unique_up_to_gamma_times_the_curvature(gamma):
+    law = rootn.limit_law(designs.linear([1, 0]), loss=Squared(), penalty=as_function(MCP(gamma)))
+    assert law.unique_up_to() == pytest.approx(2 * gamma, rel=1e-4)
+
+
+def test_a_table_may_be_a_data_frame():
+    frame = pytest.importorskip("pandas").DataFrame({"a": X[:, 0], "b": X[:, 1] > 0, "y": Y})
+    design = designs.from_table(frame[["a", "b"]], frame[["y"]])
+    fit = np.linalg.lstsq(np.c_[X[:, 0], X[:, 1] > 0], Y)[0]
+    assert rootn.limit_law(design, loss=Squared(), penalty=L1()).target == pytest.approx(fit)

@@ -145,7 +145,7 @@ def chart(design: Design, scout: Scout, loss: Loss | None = None) -> Charted:
         scout = scout.rescaled(wells[0])
         wells = scout.wells(scout.rough)
     contrast, rough = scout.contrast, scout.rough
-    smooth = scout.order > 1.6 if loss is None else loss.smooth
+    smooth = scout.smooth if loss is None else loss.smooth
     fine, coarse = (Cloud.of(design, contrast, smooth, grade) for grade in (True, False))
     contrast.check(fine.X, fine.y, wells[0])
 

@@ -39,6 +39,11 @@ class Integrals:
             return 0.0
         return 0.0 if response.noise.discrete else response.noise.spread
 
+    @property
+    def resolves_corners(self) -> bool:
+        """A corner has a mean curvature here only if noise with a density passes over it."""
+        return self.loss.smooth or bool(self.spread)
+
     @cached_property
     def _breaks(self) -> Array:
         """Residuals at which panels end. A user's loss may bend at any scale near 0."""

@@ -12,7 +12,7 @@ from rootn.designs.minimum import relative_eigenvalues as relative_eigenvalues
 from rootn.designs.responses import Additive
 from rootn.designs.wells import Scout, lowest
 from rootn.errors import NoLimit
-from rootn.estimators.losses import Loss, follows_residual
+from rootn.estimators.losses import Loss
 
 EPS = float(np.finfo(np.float64).eps)
 #: The relative error of a derivative found by differences.
@@ -45,6 +45,9 @@ def survey(design: Design, loss: Loss) -> Population:
     nodes = fine.nodes
     loss.check_response("design", fine.rule(nodes.signal)[0])
     require_definite(design, "E xx'", nodes.gram(), "Drop the columns that others determine")
+    if loss.measured and not fine.resolves_corners:
+        problem = f"({design}) has no continuous noise to blur the corners of {loss}"
+        raise OffAxis("design", problem, "Use audit or limit_law, which integrate over x too")
     start = np.zeros(nodes.X.shape[1]) if design.beta is None else design.beta
     missed = _tail_share(fine, 2)
     if missed == np.inf and _tail_share(fine, 1) == np.inf:
@@ -96,18 +99,15 @@ def survey(design: Design, loss: Loss) -> Population:
 
 
 class OffAxis(NoLimit):
-    """The minimum lies where quadrature along the signal does not reach."""
+    """Quadrature along the signal cannot describe this minimum. One over all of x may."""
 
 
 def _global(
     fine: Integrals, coarse: Integrals, start: Array, level: bool
 ) -> tuple[Array, tuple[Array, ...]]:
     """The lowest of the minima that a search finds, and any that tie with it."""
-    design, nodes, centre = fine.design, fine.nodes, start
-    gram = nodes.gram()
-    if design.beta is None and follows_residual(fine.loss.value):
-        centre = np.asarray(np.linalg.solve(gram, nodes.average(nodes.signal)))
-    scout = Scout.of_loss(design, fine.loss, centre)
+    design, nodes, gram = fine.design, fine.nodes, fine.nodes.gram()
+    scout = Scout.of_loss(design, fine.loss)
     scale, found = scout.contrast.scale, scout.wells(any(kink.step for kink in fine.loss.kinks))
     # With normal columns, a part of φ that is uncorrelated with the signal can point any way.
     free = [np.linalg.solve(gram, nodes.spread @ phi) for phi in found]

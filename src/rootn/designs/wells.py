@@ -10,6 +10,7 @@ from rootn.arguments import Array
 from rootn.designs.design import Design
 from rootn.estimators import L1, Contrast, Loss
 from rootn.estimators.data import Rows
+from rootn.estimators.losses import follows_residual
 from rootn.estimators.search import residual_unit
 from rootn.estimators.search.starts import Search
 from rootn.estimators.search.surfaces import OfContrast
@@ -33,12 +34,17 @@ class Scout:
         return cls(contrast, *design.sample(rows, 0))
 
     @classmethod
-    def of_loss(cls, design: Design, loss: Loss, centre: Array) -> "Scout":
-        X, y = design.sample(ROWS, 0)
-        scale = residual_unit(loss, y - X @ centre) / np.sqrt(
-            np.diag(design.columns.nodes(4).gram())
-        )
-        return cls(Contrast.of(loss, centre, scale, np.ones(len(centre), np.bool_)), X, y)
+    def of_loss(
+        cls, design: Design, loss: Loss, centre: Array | None = None, intercept: bool = False
+    ) -> "Scout":
+        """By default it starts at the generating β, or for a table at a plain fit."""
+        (X, y), nodes = design.sample(ROWS, 0), design.columns.nodes(4)
+        gram, centre = nodes.gram(), design.beta if centre is None else centre
+        if centre is None:
+            pull = nodes.average(nodes.signal) * follows_residual(loss.value)
+            centre = np.asarray(np.linalg.solve(gram, pull))
+        scale = residual_unit(loss, y - X @ centre) / np.sqrt(np.diag(gram))
+        return cls(Contrast.of(loss, centre, scale, np.arange(len(gram)) >= intercept), X, y)
 
     def values(self, phi: Array) -> Array:
         return self.contrast.values(self.X, self.y, phi)
@@ -67,14 +73,17 @@ class Scout:
     @cached_property
     def order(self) -> float:
         """The power of ‖v‖ that E r² follows: 2 if smooth, 1 at corners and −1 at steps."""
-        steps = np.array([1e-2, 1e-3])
-        found = np.array([self.remainders(phi, steps) for phi in self.box(self.contrast.start, 16)])
-        found = found[np.isfinite(found).all(axis=1) & (found[:, 0] > 0)]
-        if not len(found):
-            return 2.0 if self.contrast.scores(self.X, self.y, self.contrast.start).any() else -1.0
-        if not self.contrast.scores(self.X, self.y, self.contrast.start).any():
+        start, steps = self.contrast.start, np.array([1e-2, 1e-3])
+        if not self.contrast.scores(self.X, self.y, start).any():
             return -1.0
-        return float(-np.log10(np.median(found[:, 1] / found[:, 0]) + 1e-2 * 1e-3))
+        found = np.array([self.remainders(phi, steps) for phi in self.box(start, 16)])
+        found = found[np.isfinite(found).all(axis=1) & (found[:, 0] > 0)]
+        fall = np.median(found[:, 1] / found[:, 0]) if len(found) else 0.0
+        return float(-np.log10(max(fall, 1e-2)))
+
+    @property
+    def smooth(self) -> bool:
+        return self.order > 1.6
 
     @property
     def rough(self) -> bool:
