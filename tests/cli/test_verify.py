@@ -14,6 +14,7 @@ from rootn.reports import serial
 CLAIMS = """
 import os, time
 import rootn
+from rootn.estimators import L1, Squared
 
 @rootn.claim()
 def test_true():
@@ -30,6 +31,10 @@ def test_false(x):
 @rootn.claim()
 def test_open():
     return rootn.Evidence(check="open", verdict=rootn.Verdict.UNDECIDED, reason="too few")
+
+@rootn.claim(pinned=[rootn.designs.linear([1, 0])])
+def test_lasso(design):
+    return rootn.check_path_limit(design, loss=Squared(), penalty=L1())
 
 @rootn.claim()
 def test_crash():
@@ -88,6 +93,15 @@ def test_bundled_claims_run_whatever_the_folder_holds(rootn):
     assert (code, run.seed, run.complete) == (0, 5, True)
     assert [claim.id for claim in run.claims] == [f"section_5_aic.{words}"]
     assert run == serial.load("out/report.json", Run)
+
+
+def test_a_solver_of_the_users_reaches_the_claims(rootn):
+    Path("zeros.py").write_text("def solve(X, y, lambdas):\n    raise KeyError('mine')\n")
+    guest = ["--solver", "zeros:solve", "--loss", "squared", "--penalty", "l1", "--timeout", 0]
+    code, out, _ = verify(rootn, "lasso", *guest)
+    assert code == 1
+    assert "KeyError" in out
+    assert verify(rootn, "erratum", *guest).code == 3
 
 
 def test_a_failure_replays_until_it_is_mended(rootn):

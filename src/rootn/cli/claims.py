@@ -1,6 +1,7 @@
 """Runs claims under pytest, and reads an exit code from what they found."""
 
 import os
+from argparse import Namespace
 from collections.abc import Generator, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import pytest
 
 import rootn.claims
 from rootn.cli import progress
+from rootn.cli.checking import given
 from rootn.cli.outcome import Exit
 from rootn.errors import InvalidArgument
 from rootn.evidence import ClaimResult, Verdict
@@ -31,6 +33,13 @@ def own(paths: Sequence[str]) -> list[str]:
     return [*map(os.path.abspath, paths), "-m", "rootn"]
 
 
+def guest(arguments: Namespace) -> list[str]:
+    """pytest's arguments for a solver of the user's, if there is one."""
+    named = given(arguments, "solver", "loss", "penalty", "timeout")
+    flags = ["--rootn-intercept"] * arguments.intercept + ["-rs"] * ("solver" in named)
+    return [*(f"--rootn-{name}={value}" for name, value in named.items()), *flags]
+
+
 def exit_code(claims: Sequence[ClaimResult], complete: bool) -> Exit:
     """A claim that was shown to be wrong outweighs any that did not finish."""
     wrong = {claim.verdict for claim in claims if not passed(claim)}
@@ -49,12 +58,14 @@ class Session:
 
     def run(self, *arguments: str) -> Exit:
         quiet = ["-q", "--no-header", "--tb=short", "-rN", "-o", "console_output_style=classic"]
-        status = pytest.main([*arguments, *quiet, "-p", "no:cacheprovider"], plugins=[self])
+        status = pytest.main([*quiet, "-p", "no:cacheprovider", *arguments], plugins=[self])
         if self._uncollected or status == pytest.ExitCode.USAGE_ERROR:
             return Exit.MISUSE
         if status == pytest.ExitCode.INTERRUPTED:
             return Exit.INTERRUPTED
         if not (self.claims or self._lost or status == pytest.ExitCode.INTERNAL_ERROR):
+            if self._done:
+                return Exit.UNDECIDED  # every claim was skipped
             raise InvalidArgument("The selection", "has no claim", "Check the paths, and any -k")
         code = exit_code(self.claims, complete=not self._lost)
         return Exit.BROKEN if code is Exit.HOLDS and status != pytest.ExitCode.OK else code

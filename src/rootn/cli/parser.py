@@ -57,6 +57,7 @@ def parser() -> argparse.ArgumentParser:
             "",
             "-k theorem_2 --profile quick",
             "test_mine.py --seed random",
+            "--solver mine:lasso --loss squared --penalty l1",
         )
     )
     _solver(
@@ -78,22 +79,16 @@ def parser() -> argparse.ArgumentParser:
             "--beta 1 0 -2 --noise t:5 --loss mine:log_cosh --penalty l1",
         )
     )
-    replay = command(
-        "replay",
-        "run a saved failure again",
-        "This imports the claim or the solver that the file names.",
-        "rootn-report/replays/0c0aa77a75c2.json test_mine.py",
-        "rootn-failures/5f1d2c0e9a7b4c36.json mine:mended_lasso",
-    ).add_argument
-    replay("file", metavar="FILE", help="a claim's replay file, or a solver's witness")
-    replay(
-        "target",
-        metavar="TARGET",
-        nargs="?",
-        help="the claim's test file (default: the bundled one, or any under this folder), "
-        "or the solver's MODULE:FUNCTION (default: the one that failed)",
+    _replay(
+        command(
+            "replay",
+            "run a saved failure again",
+            "This imports the claim or the solver that the file names. A claim that failed\n"
+            "under --solver needs that option again.",
+            "rootn-report/replays/0c0aa77a75c2.json test_mine.py",
+            "rootn-failures/5f1d2c0e9a7b4c36.json mine:mended_lasso",
+        )
     )
-    _timeout(replay)
     report = command(
         "report",
         "build the HTML page from saved JSON",
@@ -119,6 +114,29 @@ def _verify(command: argparse.ArgumentParser) -> None:
     add("--seed", default="0", help="a whole number, or 'random' (default: 0)")
     add("-j", "--jobs", type=int, default=-1, metavar="N", help="processes (default: every core)")
     add("--report", metavar="DIR", default="rootn-report", help="(default: rootn-report)")
+    _guest(command)
+
+
+def _replay(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("file", metavar="FILE", help="a claim's replay file, or a solver's witness")
+    add(
+        "target",
+        metavar="TARGET",
+        nargs="?",
+        help="the claim's test file (default: the bundled one, or any under this folder), "
+        "or the witness's MODULE:FUNCTION (default: the solver that failed)",
+    )
+    _guest(command)
+
+
+def _guest(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("claims on a solver of your own").add_argument
+    add("--solver", metavar="MODULE:FUNCTION", help="as for `rootn solver`")
+    add("--loss", help="its loss, such as squared or quantile:0.9")
+    add("--penalty", help="its penalty, such as l1 or bridge:1.5")
+    add("--intercept", action="store_true", help="it returns (coef, intercept)")
+    _timeout(add)
 
 
 def _solver(command: argparse.ArgumentParser) -> None:

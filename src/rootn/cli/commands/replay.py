@@ -23,11 +23,11 @@ def run(arguments: Namespace) -> Outcome:
     match saved:
         case {"format": witness.FORMAT}:
             options = checking.given(arguments, "timeout")
-            again = partial(witness.replay, file, arguments.target, **options)
+            again = partial(witness.replay, file, arguments.target or arguments.solver, **options)
             return checking.run(again, "replaying", report=None)
         case {"claim": str(claim)}:
             session = claims.Session()
-            where = _home(claim, arguments.target)
+            where = _home(claim, arguments.target) + claims.guest(arguments)
             code = session.run(*where, "--numprocesses=0", f"--rootn-replay={file.absolute()}")
             return Outcome(code, json="\n".join(map(serial.dumps, session.claims)))
     raise InvalidArgument(repr(str(file)), "is neither a replay file nor a witness", _REMEDY)

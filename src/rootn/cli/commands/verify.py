@@ -25,6 +25,7 @@ def run(arguments: Namespace) -> Outcome:
         f"--rootn-seed={arguments.seed}",
         f"--rootn-profile={arguments.profile}",
         f"--rootn-report={folder}",
+        *claims.guest(arguments),
     )
     # pytest has printed the text. An earlier run's JSON must not pass for this one's.
     return Outcome(code, json=saved.read_text("ascii") if _identity(saved) != before else "")
