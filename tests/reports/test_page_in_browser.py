@@ -6,8 +6,9 @@ import pytest
 import sample_run
 from playwright.sync_api import expect, sync_playwright
 
-from rootn.evidence import Statement
+from rootn.evidence import Evidence, Plot, Series, Statement, Table
 from rootn.reports import page as report
+from rootn.reports import provenance
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
@@ -164,3 +165,47 @@ def test_a_phone_dark_mode_and_print(visit):
         page.emulate_media(media=media, color_scheme="dark")
         expect(page.locator("body")).to_have_css("background-color", paper)
         expect(label).to_have_css("fill", ink)
+
+
+def audit_like():
+    def condition(check, verdict, **flags):
+        facts = {"asks": f"what {check} asks"}
+        return Evidence(check=check, verdict=verdict, reason="why", facts=facts, **flags)
+
+    rows = (("P-2", "fails", "why"), ("convex", "fails, not needed", "why"), ("x", "holds, no", ""))
+    return Evidence(
+        check="audit",
+        verdict=sample_run.FAILS,
+        reason="P-2 fails",
+        facts={"Γ": "((2, -1e-05), (-1e-05, inf)), ± 1e-07 relative"},
+        tables=(Table("Conditions", ("condition", "verdict", "why"), rows),),
+        plots=(Plot("Errors", "data set", "se", (Series("n = 20", (0, 1, 2), (0, 1e-9, 3)),)),),
+        parts=(
+            condition("P-2", sample_run.FAILS),
+            condition("convex", sample_run.FAILS, needed=False),
+            sample_run.ladder([0.1, 0.01, 0.001]),
+        ),
+    )
+
+
+def test_one_check_shows_its_conditions_matrices_and_plots(visit):
+    page = visit(provenance.stamped(audit_like(), started=0))
+    assert page.locator("h1").inner_text() == "Audit ✗ fails"
+    rows = page.locator(".verdicts tr")
+    expect(rows.nth(1).locator(".asks")).to_have_text("what P-2 asks")
+    expect(rows.nth(1).locator(".badge")).to_have_class("badge wrong")
+    expect(rows.nth(2).locator(".badge")).to_have_class("badge refuted")
+    expect(rows.nth(3)).to_contain_text("holds, no")
+    assert page.locator(".matrix td").all_inner_texts() == ["2", "-1e-05", "-1e-05", "inf"]
+    expect(page.locator("#run")).to_contain_text("1970-01-01")
+    expect(page.locator(".plot svg")).to_have_count(2, timeout=60_000)
+    assert page.locator(".plot").first.locator(".scatterlayer .point").count() == 3
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_users_text_stays_text_on_the_page_of_one_check(visit):
+    page = visit(with_every_text(audit_like(), MARKUP))
+    expect(page.locator(".plot svg")).to_have_count(2, timeout=60_000)
+    assert page.locator("#planted, [href='#planted']").count() == 0
+    expect(page.locator("dd:has(.matrix)")).to_contain_text(MARKUP)
