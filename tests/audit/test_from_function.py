@@ -352,3 +352,15 @@ def test_a_table_may_be_a_data_frame():
     design = designs.from_table(frame[["a", "b"]], frame[["y"]])
     fit = np.linalg.lstsq(np.c_[X[:, 0], X[:, 1] > 0], Y)[0]
     assert rootn.limit_law(design, loss=Squared(), penalty=L1()).target == pytest.approx(fit)
+
+
+def test_a_mode_beyond_a_gap_is_still_drawn():
+    class Apart(stats.rv_continuous):
+        def _pdf(self, x):
+            return 0.6 * stats.norm.pdf(x, -20) + 0.4 * stats.norm.pdf(x, 20)
+
+        def _cdf(self, x):
+            return 0.6 * special.ndtr(x + 20) + 0.4 * special.ndtr(x - 20)
+
+    _, y = designs.location(noise=Apart()).sample(400, 0)
+    assert np.mean(y > 0) == pytest.approx(0.4, abs=0.1)

@@ -1,13 +1,14 @@
 """Noise laws: SciPy's distributions, with what samplers and quadrature need of them."""
 
+import warnings
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from scipy import stats
-from scipy.stats.sampling import NumericalInversePolynomial
+from scipy.stats.sampling import NumericalInverseHermite, NumericalInversePolynomial, UNURANError
 
 from rootn.arguments import Array, shown
 from rootn.errors import InvalidArgument
@@ -87,13 +88,25 @@ class Noise:
 
     @cached_property
     def _inverse(self) -> Any:
-        """Quantiles to 1e-11, for a law that SciPy would invert one draw at a time."""
-        family = type(getattr(self.law, "dist", None))
-        methods = [getattr(family, name, None) for name in ("_ppf", "_rvs")]
-        if methods != [getattr(stats.rv_continuous, name) for name in ("_ppf", "_rvs")]:
+        """Quantiles to 1e-10, for a law that SciPy would invert one draw at a time."""
+        family = getattr(self.law, "dist", None)
+
+        def inherits(name: str) -> bool:
+            return getattr(type(family), name, None) is getattr(stats.rv_continuous, name)
+
+        if not (inherits("_ppf") and inherits("_rvs")):
             return None
         centre = self._edges[np.argmax(np.nan_to_num(self.law.pdf(self._edges), posinf=0))]
-        return NumericalInversePolynomial(self.law, center=centre, u_resolution=1e-11)
+        from_density = partial(NumericalInversePolynomial, center=centre)
+        method: Any = from_density if inherits("_cdf") else NumericalInverseHermite
+        try:
+            with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+                inverse = method(self.law, u_resolution=1e-10)
+        except UNURANError:
+            return None
+        # A density's inverse stops at a gap in the support, and loses the modes beyond it.
+        levels = np.linspace(0.001, 0.999, 101)
+        return inverse if np.allclose(self.law.cdf(inverse.ppf(levels)), levels, 0, 1e-7) else None
 
     @cached_property
     def median(self) -> float:
