@@ -6,6 +6,7 @@ Every check has its default arguments, apart from those that a row names. Output
 """
 
 import argparse
+import os
 import sys
 import tempfile
 import time
@@ -129,7 +130,7 @@ def planted(names, seeds, folder):
 
 
 def budget():
-    """The wall time of a default check, with the start of its child process."""
+    """The wall and CPU time of a default check, with the start of its child process."""
 
     def padded(solver, seconds):
         def slow(X, y, lambdas):
@@ -144,10 +145,11 @@ def budget():
     cases = [(Squared(), cost) for cost in costs] + [(Logistic(), "2 ms"), (Quantile(0.3), "2 ms")]
     for loss, cost in cases:
         exact(loss)(np.eye(3, 2) + 1, np.array([0, 1, 1.0]), [0.1])  # Fills the compiler's cache.
-        started = time.perf_counter()
+        started, used = time.perf_counter(), sum(os.times()[:4])
         evidence = rootn.check_solver(padded(exact(loss), costs[cost]), loss=loss, penalty=L1())
         paths = sum(rung.replications for rung in evidence.rungs)
         figures = f"{paths} | {evidence.rungs[-1].n} | {time.perf_counter() - started:.1f} s"
+        figures += f" | {sum(os.times()[:4]) - used:.1f} s of CPU"
         print(f"| {loss} | {cost} | {evidence.verdict} | {figures} |", flush=True)
 
 

@@ -14,7 +14,7 @@ from rootn.errors import InvalidArgument
 
 TIMEOUT = 30.0
 HANGS, KILLS = "hangs", "kills its process"
-#: Seconds allowed for starting Python and importing the solver, and the least added for its first call.
+#: Seconds allowed for starting Python and importing the solver, and extra for its first call.
 _TO_LOAD, _TO_WARM_UP = 120.0, 5.0
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 

@@ -90,8 +90,10 @@ def meets_the_convention(library, model, loss, penalty, settings):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("case", CONVENTIONS + COMPILED[:1], ids=lambda case: str(case[:4]))
-def test_convention(case):
+@pytest.mark.parametrize("case", CONVENTIONS + COMPILED, ids=lambda case: str(case[:4]))
+def test_convention(case, pytestconfig):
+    if case in COMPILED[1:] and pytestconfig.getoption("rootn_profile") != "deep":
+        pytest.skip("slow to compile: pass --rootn-profile=deep")
     meets_the_convention(*case)
 
 
