@@ -140,6 +140,8 @@ def test_a_workbook_is_refused(tmp_path):
 def test_limits(read, tmp_path, monkeypatch):
     with pytest.raises(InvalidArgument, match="2,001 columns"):
         read("y" + ",x" * 2000 + "\n")
+    with pytest.raises(InvalidArgument, match="501 columns for x"):
+        read("y" + ",x" * 501 + "\n1" + ",2" * 501 + "\n")
     with open(tmp_path / "large.csv", "wb") as file:
         file.truncate(251_000_000)
     with pytest.raises(InvalidArgument, match="251 MB"):

@@ -58,6 +58,8 @@ class Session:
 
     def run(self, *arguments: str) -> Exit:
         quiet = ["-q", "--no-header", "--tb=short", "-rN", "-o", "console_output_style=classic"]
+        # pytest warns of a plugin that was imported before it started, as rootn is here.
+        quiet += ["-W", "ignore:Module already imported so cannot be rewritten"]
         status = pytest.main([*quiet, "-p", "no:cacheprovider", *arguments], plugins=[self])
         if self._uncollected or status == pytest.ExitCode.USAGE_ERROR:
             return Exit.MISUSE

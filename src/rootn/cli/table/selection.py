@@ -9,6 +9,8 @@ from rootn.cli.table.numbers import refuse_text
 from rootn.errors import InvalidArgument
 from rootn.reports.tally import counted
 
+MAX_PREDICTORS = 500
+
 
 def chosen(sheet: Sheet, response: str, columns: Sequence[str], ignore: Sequence[str]) -> Sheet:
     """The response, and then the columns of X. A column with no name goes by its place, as 1."""
@@ -22,6 +24,9 @@ def chosen(sheet: Sheet, response: str, columns: Sequence[str], ignore: Sequence
     xs = [j for j in wanted or present if j != y and j not in ignored]
     if not xs:
         raise InvalidArgument(sheet.file, "has no column left for x", "Keep at least one")
+    if len(xs) > MAX_PREDICTORS:
+        remedy = f"Choose at most {MAX_PREDICTORS} with --columns"
+        raise InvalidArgument(sheet.file, f"has {len(xs):,} columns for x", remedy)
     if unnamed := [labels[j] for j in xs if not (wanted or sheet.names[j])]:
         problem = f"has no name for column {listed(unnamed)}, which may hold row numbers"
         raise InvalidArgument(sheet.file, problem, f"Name it, or pass --ignore {' '.join(unnamed)}")
