@@ -45,6 +45,8 @@ def solve(problem: Problem) -> Fits:
             coef[some] = found = method(part)
             if isinstance(problem.loss, TwoSlopes):
                 certified[some] = slopes.stationary(part, found)
+            elif isinstance(given, Rows) and given.tilt is None:  # no linear term to fall along
+                certified[some] = stationary(part, found)
             else:
                 certified[some] = stationary(part, found) & ~unbounded(part)[:, None]
     return Fits(coef, certified)

@@ -39,10 +39,11 @@ def _gradient(problem: Problem, coef: Array) -> tuple[Array, Array]:
     # Rows past a loss's last kink may add nothing to the gradient, yet they set its scale.
     reach = max((abs(kink.residual) for kink in loss.kinks), default=0.0)
     typical = np.vecdot(data.weights, np.minimum(np.abs(data.y), reach))[:, None]
+    typical *= loss.curvature(np.zeros(1), np.zeros(1))
     for t in range(coef.shape[1]):
         eta = predict(data.X, coef[:, t])
         first, second = loss.derivative(data.y, eta), loss.curvature(data.y, eta)
-        terms = predict(absolute.X, np.abs(coef[:, t])) + np.abs(data.y) + typical
+        terms = predict(absolute.X, np.abs(coef[:, t])) + np.abs(data.y)
         gradient[:, t] = data.average(first) + (0 if data.tilt is None else data.tilt)
-        size[:, t] = absolute.average(np.abs(first) + np.abs(second) * terms)
+        size[:, t] = absolute.average(np.abs(first) + np.abs(second) * terms + typical)
     return gradient, size

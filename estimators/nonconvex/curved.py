@@ -17,13 +17,15 @@ from rootn.estimators.nonconvex.bases import correlations
 from rootn.estimators.nonconvex.batches import Index, extent, pick, predict
 from rootn.estimators.nonconvex.landscape import Landscape, Point
 from rootn.estimators.nonconvex.search import Bounds, Boxes, search
-from rootn.estimators.nonconvex.shapes import convex_rest, shape
-from rootn.estimators.nonconvex.squares import minimise
+from rootn.estimators.nonconvex.shapes import convex_rest, is_steep, shape, total
+from rootn.estimators.nonconvex.squares import convex_minimiser, minimise
 
 #: Finds boxes that hold every fit as good as the given ones, which it may improve in place.
 Enclose: TypeAlias = Callable[[Landscape, Array, Array], tuple[Array, Array]]
 
 ITERATIONS = 200
+#: The compiled search takes a smaller coefficient for 0.
+ZERO = 1e-150
 
 
 def fits(enclose: Enclose, problem: Problem) -> Array:
@@ -52,17 +54,24 @@ def least_hessian(land: Landscape, at: Point, offset: Array, radius: Array) -> A
     return at.rows.gram(land.loss.least_curvature(at.rows.y, middle - reach, middle + reach))
 
 
+def _plus(hessian: Array, diagonal: Array) -> Array:
+    return hessian + diagonal[:, None] * np.eye(diagonal.shape[1])
+
+
 class _Model(Landscape):
     def __init__(self, problem: Problem, anchor: Array) -> None:
         super().__init__(problem, anchor)
         correlation, self.scale = correlations(problem)
         typical = np.vecdot(self.rows.weights, np.abs(self.terms[2]))
-        self.flat = 1e-6 * np.linalg.eigvalsh(correlation)[:, 0] * np.where(typical, typical, 1)
+        self.typical = np.where(typical, typical, 1)
+        self.flat = 1e-6 * np.linalg.eigvalsh(correlation)[:, 0] * self.typical
 
-    def _lift(self, owner: Index, hessian: Array) -> Array:
-        """A diagonal whose addition makes each matrix safely positive definite."""
+    def _lift(self, owner: Index, hessian: Array, bend: Array) -> Array:
+        """A diagonal that, added with `bend`, makes each matrix safely positive definite."""
         r = owner // self.steps
         scale = pick(self.scale, r)
+        # A vast bend would hide the least eigenvalue in rounding, and less of it is safe.
+        hessian = _plus(hessian, np.minimum(bend, 1e4 * self.typical[r, None] * scale**2))
         values = np.linalg.eigvalsh(np.nan_to_num(hessian / scale[:, :, None] / scale[:, None, :]))
         lift = np.maximum(self.flat[r] + 1e-11 * np.abs(values).max(axis=1) - values[:, 0], 0)
         return np.asarray(lift[:, None] * scale**2)
@@ -71,42 +80,73 @@ class _Model(Landscape):
         parts = convex_rest(self.problem.penalty, self.lambdas[owner, None], size)
         return [part * self.problem.penalised for part in parts]
 
-    def _minimise(
-        self, boxes: Boxes, gradient: Array, hessian: Array, diagonal: Array
-    ) -> tuple[Array, Array]:
-        """The minimiser of a quadratic about each box's point plus the penalty, and the minimum."""
+    def _definite(self, boxes: Boxes, hessian: Array, bend: Array) -> Array:
+        """The lift of a Newton step."""
+        lift = self._lift(boxes.owner, hessian, bend)
+        if (held := 1e3 * lift * (np.abs(boxes.point) < ZERO) * self.problem.penalised).any():
+            # Zeros take the lift where they can, which leaves true Newton steps on the support.
+            lift = held + self._lift(boxes.owner, hessian, bend + held)
+        return lift
+
+    def _minimise(self, boxes: Boxes, gradient: Array, hessian: Array) -> tuple[Array, Array]:
+        """The minimiser and minimum of a quadratic about each point plus the penalty's shape."""
         owner, low, high, point = boxes
-        rest, slope, _ = self._rest(owner, np.abs(point))
-        coef, minima = minimise(
-            hessian + diagonal[:, None] * np.eye(point.shape[1]),
-            gradient + np.sign(point) * slope,
-            point,
-            np.stack([low, high], axis=1),
-            shape(self.problem.penalty, self.lambdas[owner, None]),
-            self.problem.penalised,
-        )
-        return coef[:, 0], minima[:, 0] + rest.sum(axis=1)
+        shapes = shape(self.problem.penalty, self.lambdas[owner, None])
+        box = np.stack([low, high], axis=1)
+        coef, minima = minimise(hessian, gradient, point, box, shapes, self.problem.penalised)
+        return coef[:, 0], minima[:, 0]
+
+    def _unconfined(self, boxes: Boxes, gradient: Array, hessian: Array) -> Array:
+        """The minimiser in all of space of a quadratic about each point plus a convex penalty."""
+        problem, lambdas = self.problem, self.lambdas[boxes.owner]
+        terms = problem.penalty.terms
+        return convex_minimiser(hessian, gradient, boxes.point, terms, lambdas, problem.penalised)
 
     def _step(self, boxes: Boxes, gradient: Array, hessian: Array) -> tuple[Array, Array, Mask]:
         """Newton's trial points, their modelled objectives, and where the model can be believed."""
-        size = np.abs(boxes.point)
-        _, slope, bend = self._rest(boxes.owner, size)
+        owner, point = boxes.owner, boxes.point
+        rest, slope, bend = self._rest(owner, np.abs(point))
+        bent = _plus(hessian, bend + self._definite(boxes, hessian, bend))
+        trial, model = self._minimise(boxes, gradient + np.sign(point) * slope, bent)
+        model += rest.sum(axis=1)
+        missed = self._rest(owner, np.abs(trial))[1] * np.sign(trial)
+        missed -= slope * np.sign(point) + bend * (trial - point)
+        settled = np.asarray((np.abs(missed) <= 1e-12 * slope).all(axis=1))
+        if is_steep(self.problem.penalty):
+            # Over a good part of its distance to 0, such a penalty is nothing like a quadratic.
+            near = np.abs(trial - point) < np.abs(point) / 5
+            if len(k := np.flatnonzero((~near & self.problem.penalised).any(axis=1))):
+                trial[k], model[k], settled[k] = self._leap(boxes.only(k), gradient[k], hessian[k])
+        return trial, model, settled
 
-        def solved(bend: Array) -> tuple[Array, Array]:
-            bent = hessian + bend[:, None] * np.eye(size.shape[1])
-            lift = self._lift(boxes.owner, bent)
-            if (held := 1e3 * lift * (size == 0) * self.problem.penalised).any():
-                # Zeros take the lift where they can, which leaves true Newton steps on the support.
-                lift = held + self._lift(boxes.owner, bent + held[:, None] * np.eye(size.shape[1]))
-            return self._minimise(boxes, gradient, bent, lift)
+    def _leap(self, boxes: Boxes, gradient: Array, hessian: Array) -> tuple[Array, Array, Mask]:
+        """A step like Newton's whose model has the convex penalty itself."""
+        owner, _, high, point = boxes
+        lift = self._definite(boxes, hessian, np.zeros(point.shape))
+        hessian = _plus(hessian, lift)
+        trial = self._unconfined(boxes, gradient, hessian)
+        excess = np.fmax.reduce(np.abs(trial - point) / (high - point), axis=1, keepdims=True)
+        trial = np.where(excess > 1, point + (trial - point) / excess, trial)
+        step = trial - point
+        model = np.vecdot(gradient + np.vecdot(hessian, step[:, None]) / 2, step)
+        model += total(self.problem.penalty, self.lambdas[owner], trial, self.problem.penalised)
+        scale = pick(self.scale, owner // self.steps)
+        rounding = 1e-14 * np.abs(point * scale).max(axis=1, keepdims=True) * scale
+        return trial, model, np.asarray((np.abs(lift * step) <= rounding).all(axis=1))
 
-        trial, model = solved(bend)
-        # The slope of |φ|^γ with γ < 2 is so steep near 0 that only a secant does not overshoot.
-        if (across := (trial * boxes.point < 0) & (bend * size < 0.999 * slope)).any():
-            trial, model = solved(np.where(across, slope / size, bend))
-        missed = self._rest(boxes.owner, np.abs(trial))[1] * np.sign(trial)
-        missed -= slope * np.sign(boxes.point) + bend * (trial - boxes.point)
-        return trial, model, np.asarray((np.abs(missed) <= 1e-12 * slope).all(axis=1))
+    def _tangent(self, boxes: Boxes, gradient: Array, hessian: Array) -> tuple[Array, Array, Array]:
+        """Where to touch the penalty's convex rest from below, and its value and slope there."""
+        owner, low, high, point = boxes
+        if not is_steep(self.problem.penalty):
+            rest, slope, _ = self._rest(owner, np.abs(point))
+            return point, rest, np.sign(point) * slope
+        # Near 0 any other tangent errs by more than the contrast rises, however small the box.
+        lift = self._lift(owner, hessian, np.zeros(point.shape))
+        gradient, hessian = gradient - lift * ((low + high) / 2 - point), _plus(hessian, lift)
+        touch = np.clip(self._unconfined(boxes, gradient, hessian), low, high)
+        rest, slope, _ = self._rest(owner, np.abs(touch))
+        pull = -gradient - np.vecdot(hessian, (touch - point)[:, None])
+        return touch, rest, np.where(touch, np.sign(touch) * slope, np.clip(pull, -slope, slope))
 
     def descend(self, owner: Index, coef: Array) -> tuple[Array, Array]:
         """Newton's method in a trust region, and the objectives that it reaches.
@@ -117,6 +157,7 @@ class _Model(Landscape):
         trial, value, radius = coef.copy(), np.full(len(owner), np.inf), np.full(len(owner), np.inf)
         gradient, hessian = np.zeros(coef.shape), np.zeros((*coef.shape, coef.shape[1]))
         contrast, slack = np.zeros(len(owner)), np.zeros(len(owner))
+        neared = np.zeros(len(owner), dtype=np.bool_)
         scale = np.broadcast_to(pick(self.scale, owner // self.steps), coef.shape)
         for iteration in range(ITERATIONS):
             at = self.at(owner[live], trial)
@@ -132,7 +173,10 @@ class _Model(Landscape):
             point, reach = coef[live], radius[live, None] / scale[live]
             boxes = Boxes(owner[live], point - reach, point + reach, point)
             trial, model, settled = self._step(boxes, gradient[live], hessian[live])
-            close = value[live] - contrast[live] - model <= slack[live]
+            gain = value[live] - contrast[live] - model
+            # A step that only just counts as short can leave more gradient than rounding does.
+            close = gain <= slack[live] * np.where(neared[live], 1, 1e-3)
+            neared[live] = gain <= slack[live]
             # A step too short to test still takes the fit to rounding. A long one that gains
             # nothing would only leap to a tied minimum.
             step = trial - point
@@ -151,12 +195,12 @@ class _Model(Landscape):
         near, far = np.abs(np.clip(0, low, high)), np.maximum(-low, high)
         bend = np.minimum(self._rest(owner, near)[2], self._rest(owner, far)[2])
         hessian = least_hessian(self, at, middle - point, radius)
-        hessian = hessian + bend[:, None] * np.eye(point.shape[1])
+        touch, rest, slope = self._tangent(boxes, at.gradient, hessian)
         # What is added to make the quadratic convex is taken back through its chord.
-        lift = self._lift(owner, hessian)
-        minimiser, model = self._minimise(
-            boxes, at.gradient - lift * (middle - point), hessian, lift
-        )
+        lift, away = self._lift(owner, hessian, bend), point - touch
+        gradient = at.gradient + slope + bend * away - lift * (middle - point)
+        minimiser, model = self._minimise(boxes, gradient, _plus(hessian, bend + lift))
+        model += (rest + away * (slope + bend * away / 2)).sum(axis=1)
         lower = at.contrast + model + np.vecdot(lift, (low - point) * (high - point)) / 2
         # A point that overflows says nothing of its box.
         known = np.isfinite(lower)

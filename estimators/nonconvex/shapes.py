@@ -35,9 +35,15 @@ def convex_rest(penalty: Penalty, lam: Array, size: Array) -> tuple[Array, Array
     if not (penalty.convex and penalty.terms.power):
         return (np.zeros(size.shape),) * 3
     _, weight, gamma = penalty.terms
-    slope = lam * weight * gamma * size ** (gamma - 1)
-    bend = np.nan_to_num(lam * weight * gamma * (gamma - 1) * size ** (gamma - 2), posinf=0.0)
+    near = np.maximum(size, np.finfo(np.float64).tiny)  # A zero stands for all that underflows.
+    slope = lam * weight * gamma * near ** (gamma - 1)
+    bend = np.minimum(lam * weight * gamma * (gamma - 1) * near ** (gamma - 2), 1e300)
     return slope * size / gamma, slope, bend
+
+
+def is_steep(penalty: Penalty) -> bool:
+    """Whether the penalty is convex with a curvature that is infinite at 0: |φ|^γ for 1 < γ < 2."""
+    return bool(penalty.convex and penalty.terms.power and penalty.terms.exponent < 2)
 
 
 def slope(penalty: Penalty, lam: Array, size: Array) -> Array:

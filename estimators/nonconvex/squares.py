@@ -7,6 +7,7 @@ from rootn.estimators.data import Moments
 from rootn.estimators.fits import Problem
 from rootn.estimators.nonconvex.batches import extent
 from rootn.estimators.nonconvex.shapes import shape
+from rootn.estimators.penalties import Terms
 
 
 def _owned(*arrays: Array) -> list[Array]:
@@ -28,6 +29,19 @@ def minimise(
     concave.minimise(hessian, gradient, centre, box, shapes, penalised.copy(), coef, minima)
     coef[np.isnan(minima)] = np.nan
     return coef, minima
+
+
+def convex_minimiser(
+    hessian: Array, gradient: Array, centre: Array, terms: Terms, lambdas: Array, penalised: Mask
+) -> Array:
+    """The minimisers (R, p) of g'δ + δ'Hδ/2 + a convex penalty, each at its own λ."""
+    from rootn.estimators.convex.model import least_squares_paths
+
+    coef = np.empty((len(centre), 1, len(penalised)))
+    cross = np.vecdot(hessian, centre[:, None]) - gradient
+    gram, cross, lambdas = _owned(hessian / 2, cross / 2, lambdas[:, None])
+    least_squares_paths(gram, cross, lambdas, penalised.copy(), *terms, coef)
+    return coef[:, 0]
 
 
 def concave_fits(problem: Problem) -> Array:

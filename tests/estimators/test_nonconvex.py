@@ -32,6 +32,7 @@ from rootn.estimators.nonconvex import solve
 from rootn.estimators.penalties import Multiple
 
 CONCAVE = [L0(), Bridge(0.5), Bridge(0.1), Bridge(0.9), SCAD(), MCP(0.5), Multiple(SCAD(), 0.3)]
+STEEP = [Bridge(1.01), Bridge(1.1), Bridge(1.5)]
 SMOOTH = [Squared(), Logistic(), Poisson(), Huber(0.7), Expectile(0.8)]
 LAMBDAS = np.array([[0, 0.01, 0.1, 0.3, 1, 5]])
 
@@ -187,15 +188,28 @@ def test_a_box_is_honoured_and_a_minimum_on_its_wall_is_not_certified(penalty, d
             assert ours == pytest.approx(min(inside, on_wall), abs=1e-11)
 
 
-@pytest.mark.parametrize(
-    "penalties", [CONCAVE, [L1()], [Ridge(), ElasticNet(), Bridge(1.5), Bridge(3)]]
-)
+@pytest.mark.parametrize("penalties", [CONCAVE, [L1()], [Ridge(), ElasticNet(), Bridge(3)], STEEP])
 @examples(25)
 @given(data=st.data())
 def test_no_grid_point_beats_a_biweight_fit(penalties, data):
     loss = Tukey(data.draw(st.sampled_from([1, 4.685])))
     problem = data.draw(problems(loss, penalties, [1, 2]))
     assert_no_rival_wins(problem, grid(len(problem.penalised)))
+
+
+@pytest.mark.parametrize("penalty", STEEP, ids=str)
+def test_a_biweight_slope_of_nearly_zero_is_certified_under_a_steep_bridge(penalty):
+    rng = np.random.default_rng(0)
+    X, y = np.c_[np.ones(40), rng.normal(size=40)], rng.standard_t(2, 40).round() - 1
+    rows = Rows(X[None], y[None], np.full((1, 40), 1 / 40))
+    assert_no_rival_wins(Problem(rows, Tukey(1), penalty, LAMBDAS, np.arange(2) > 0), grid(2))
+
+
+def test_a_biweight_fit_is_certified_where_no_row_has_slope_or_curvature():
+    X = np.array([-0.531, 1.915, 0.375, 1.116, 0.203, -0.964, -0.245, 0.103, 2.544, -0.571, 0.99])
+    y = np.array([3.0, -1, -2, -3, 1, 1, -1, -1, -3, 1, -1])
+    rows = Rows(X[None, :, None], y[None], np.full((1, 11), 1 / 11))
+    assert_no_rival_wins(Problem(rows, Tukey(1), Ridge(), LAMBDAS, np.ones(1, bool)), grid(1))
 
 
 @examples(3)
