@@ -164,8 +164,8 @@ def _follow(
         # From a point much larger than the end of the path, rounding could hide a knot.
         clear_run = event < 0 and (size <= _STRIDE * end_size or scale == 0)
         at_knot = clear_run or mu - fall >= mu / _STRIDE
-        if not at_knot:
-            fall, event = mu - mu / _STRIDE, -1
+        if not at_knot:  # Stop well short, since a knot that is landed on would go unrecorded.
+            fall, event = mu - 2 * mu / _STRIDE, -1
         mu -= fall
         for j in range(p):
             moved = x[j] + fall * direction[j]

@@ -57,6 +57,13 @@ def test_tied_variables_enter_at_one_knot():
     assert_array_equal(knots.coef[0], [[3, -3, 1], [2, -2, 0], [0, 0, 0]])
 
 
+def test_a_knot_is_kept_whatever_its_ratio_to_the_one_before():
+    ratios = np.outer(2.0 ** -np.arange(1, 20), 1 + 1e-16 * np.arange(-8, 9)).ravel()
+    knots = lasso_knots(Moments(np.eye(2)[None], np.c_[ratios**0, ratios]), np.inf, everything(2))
+    assert knots.certified.all()
+    assert_allclose(knots.at[:, 1], 2 * ratios, rtol=1e-12)
+
+
 @pytest.mark.parametrize("upto", [0.0, 1e-12, 2.0, 3.0, 1e200])
 def test_a_path_ends_at_upto(upto):
     knots = lasso_knots(Moments(np.eye(2)[None], np.array([[3, 1.0]])), upto, everything(2))
