@@ -5,7 +5,6 @@ coordinate, as a share of the size of the terms that the gradient sums. It has n
 """
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
@@ -22,6 +21,8 @@ TOLERANCE = 1e-13
 #: Coefficients may outweigh the data by this much. Past it they earn no more allowance for
 #: rounding, or any point far enough along a flat direction would pass.
 _CANCELLATION = 1e8
+#: How far two orders of summing η may differ, as a share of its terms.
+_BLUR = 1e-15
 #: Values of η held at a time: few enough to stay in the cache.
 _CHUNK = 16_000
 
@@ -51,7 +52,10 @@ def certify_knots(moments: Moments, at: Array, coef: Array, penalised: Mask, dri
 
 def gradient_sizes(rows: Rows, loss: Loss) -> Array:
     """The size of the terms in each coordinate of the gradient at 0, of shape (R or 1, p)."""
-    terms = _terms(rows.y, loss)
+    return _sizes(rows, loss, _terms(rows.y, loss))
+
+
+def _sizes(rows: Rows, loss: Loss, terms: Array) -> Array:
     # A row that happens to be fitted exactly at 0 need not be so at the minimum.
     terms = terms + np.vecdot(rows.weights, terms)[:, None] / 16
     terms += loss.derivative_error(rows.y, np.zeros(1)) * (10 / TOLERANCE)
@@ -83,16 +87,16 @@ def _quadratic(moments: Moments, coef: Array, cap: float) -> tuple[Array, Array]
 
 
 def _row_residual(problem: Problem, rows: Rows, coef: Array) -> Array:
-    loss = problem.loss
-    gradient, size = _sums(rows, loss.derivative, coef), np.empty(coef.shape)
+    loss, terms = problem.loss, _terms(rows.y, problem.loss)
+    gradient, size = _sums(rows, loss, coef), np.empty(coef.shape)
     if rows.tilt is not None:
         gradient += rows.tilt[:, None]
-    size[:] = gradient_sizes(rows, loss)[:, None]
+    size[:] = _sizes(rows, loss, terms)[:, None]
     residual = _residual(problem, coef, gradient, size)
     if residual.max() > TOLERANCE:
         # Rounding in η reaches the gradient through the curvature. Few fits need that pass.
         some = np.flatnonzero((residual > TOLERANCE).any(1))
-        norm = np.sqrt(_sums(rows.select(some), loss.curvature, coef[some], squared=True))
+        norm = np.sqrt(_sums(rows.select(some), loss, coef[some], second=True))
         response = np.max(size[some] / norm, axis=2, where=norm > 0, initial=0)
         fitted = np.minimum(np.vecdot(norm, np.abs(coef[some])), _CANCELLATION * response)
         size[some] += norm * fitted[:, :, None] / 10  # η sums few terms, so it needs less room.
@@ -104,15 +108,13 @@ def _row_residual(problem: Problem, rows: Rows, coef: Array) -> Array:
         if free.any() and where.any():
             witness = np.where(where, residual, np.inf).argmin(1)
             best = coef[np.arange(len(coef)), witness]
-            gone = escapes(rows, loss, free, best, _terms(rows.y, loss))
+            gone = escapes(rows, loss, free, best, terms)
             residual[gone[:, None] & where] = np.inf
     return residual
 
 
-def _sums(
-    rows: Rows, function: Callable[[Array, Array], Array], coef: Array, squared: bool = False
-) -> Array:
-    """Σ_i w_i function(y_i, η_i) x_i at every fit, or the same with each entry of x_i squared."""
+def _sums(rows: Rows, loss: Loss, coef: Array, second: bool = False) -> Array:
+    """The gradient of the rows at every fit, or else the diagonal of their Hessian."""
     replications, points, _ = coef.shape
     m = rows.X.shape[1]
     totals = np.zeros(coef.shape)
@@ -124,9 +126,14 @@ def _sums(
         part = rows.select(some)
         for low in range(0, m, span):
             run = slice(low, low + span)
-            X, weights = part.X[:, run], part.weights[:, None, run]
-            values = function(part.y[:, None, run], coef[some] @ X.mT) * weights
+            X, y, weights = part.X[:, run], part.y[:, None, run], part.weights[:, None, run]
+            eta = coef[some] @ X.mT
+            values = loss.curvature(y, eta) if second else loss.derivative(y, eta)
+            if second and loss.kinks:  # A row within rounding of one counts on its curved side.
+                blur = _BLUR * np.abs(coef[some]) @ np.abs(X.mT)
+                for side in (eta - blur, eta + blur):
+                    values = np.maximum(values, loss.curvature(y, side))
             if absent:  # A row with no weight may overflow.
                 values = np.where(weights > 0, values, 0)
-            totals[some] += values @ (X**2 if squared else X)
+            totals[some] += (values * weights) @ (X**2 if second else X)
     return totals

@@ -32,6 +32,7 @@ def escapes(rows: Rows, loss: Loss, free: Mask, coef: Array, terms: Array) -> Ma
     return verdict
 
 
+@np.errstate(over="ignore")  # An infinite derivative still has its sign.
 def _ways_out(loss: Loss, y: Array) -> Array:
     """+1 where the loss never stops falling as η grows, −1 as η shrinks, and 0 elsewhere."""
     far = 2 * np.abs(y) + 700

@@ -95,7 +95,8 @@ def _search(
         low, high = (length, high) if slope < 0 else (low, length)
         length = (low + high) / 2
     for j in range(p):
-        x[j] = old[j] + length * (x[j] - old[j])
+        moved = old[j] + length * (x[j] - old[j])
+        x[j] = 0.0 if abs(moved) < _TINY else moved
 
 
 @inner(

@@ -25,6 +25,8 @@ from rootn.estimators.kernel import inner, kernel, reads, writes
 _GOAL, _ENOUGH = 1e-14, 5e-14
 _MOST_STEPS = 500
 _DAMPING = 1e-7
+#: Coefficients that outweigh the data by this much may hide their slopes in rounding.
+_VAST = 1e8
 #: Rows of the solver's vectors: the current point and its gradient, a trial point and its
 #: gradient, the roots of the Hessian's diagonal, and room for a step.
 _CENTRE, _SLOPE, _TRIAL, _GRADIENT, _ROOT, _STEP = range(6)
@@ -49,6 +51,17 @@ def _residual(penalty: Weights, sizes: Array, vectors: Array, point: int) -> flo
         if slope > 0:
             worst = max(worst, slope / (sizes[j] + root[j] * fitted))
     return worst
+
+
+@inner(boolean(PENALTY, reads(1), reads(2)))
+def _leans_on_hessian(penalty: Weights, sizes: Array, vectors: Array) -> bool:
+    """Whether _CENTRE passes only by the allowance for rounding that the curvature earns it."""
+    kink, weight, exponent = penalty
+    x, gradient, leans = vectors[_CENTRE], vectors[_SLOPE], False
+    for j in range(len(x)):
+        slope = least_slope(gradient[j], x[j], kink[j], weight[j], exponent)
+        leans |= abs(slope) > _ENOUGH * sizes[j]
+    return leans
 
 
 @inner(float64(PENALTY, reads(1), writes(2)))
@@ -83,7 +96,7 @@ def _converge(
     """Take _CENTRE to the minimum at one λ, and leave _TRIAL one untested step further on.
 
     `rate` is the factor by which the last step with this Hessian cut the residual, or infinite
-    if there is no Hessian yet. Returns whether the minimum was reached, the rate and the count.
+    if there is no Hessian yet. Returns whether the fit can be built on, the rate and the count.
     """
     centre, slope, root = vectors[_CENTRE], vectors[_SLOPE], vectors[_ROOT]
     x, gradient, step = vectors[_TRIAL], vectors[_GRADIENT], vectors[_STEP]
@@ -93,7 +106,10 @@ def _converge(
     damping, ridge = _DAMPING, 0.0
     best = residual = _residual(penalty, sizes, vectors, _CENTRE)
     for _ in range(_MOST_STEPS):
-        fresh = rate == math.inf or (residual > _GOAL and residual * rate**patience > _GOAL)
+        if residual > _GOAL:
+            fresh = rate == math.inf or residual * rate**patience > _GOAL
+        else:  # A row that has since crossed a kink has taken its curvature with it.
+            fresh = rate == math.inf or _leans_on_hessian(penalty, sizes, vectors)
         if fresh:
             fill_hessian(loss, sample, damping, spare, hessian)
             for j in range(len(x)):
@@ -127,7 +143,7 @@ def _converge(
         best = min(best, residual)
         if residual > _GOAL or fresh:
             rate = min(residual / before, 1.0)
-    return residual <= _ENOUGH, rate, count
+    return residual <= _ENOUGH and extent(0.0, root, centre) <= _VAST * scale, rate, count
 
 
 @kernel(
@@ -182,22 +198,26 @@ def newton_paths(
             for j in range(p):
                 kink[j] = lam * absolute if penalised[j] else 0.0
                 weight[j] = lam * power if penalised[j] else 0.0
-            if not on_path:
-                for j in range(p):
-                    centre[j], root[j] = starts[r % len(starts), j], 0.0
-                fill_gradient(loss, sample, centre, vectors[_SLOPE])
-                known, rate = 0, math.inf
-            elif lam != nodes[0] and extrapolate(nodes, table, known, lam, root, x):
+            if on_path and lam != nodes[0] and extrapolate(nodes, table, known, lam, root, x):
                 fill_gradient(loss, sample, x, vectors[_GRADIENT])
                 guessed = _residual(penalty, sizes, vectors, _TRIAL)
                 if guessed < _residual(penalty, sizes, vectors, _CENTRE):
                     _accept(penalty, sizes, vectors)
                 else:
                     fill_gradient(loss, sample, centre, vectors[_SLOPE])
-            on_path, rate, count = _converge(
-                loss, sample, penalty, sizes, vectors, hessian, rate,
-                factor, order, count, stiffened, scratch, spare,
-            )  # fmt: skip
+            # The last fit can be a hopeless start, if its λ had no minimiser.
+            for _ in range(2 if on_path else 1):
+                if not on_path:
+                    for j in range(p):
+                        centre[j], root[j] = starts[r % len(starts), j], 0.0
+                    fill_gradient(loss, sample, centre, vectors[_SLOPE])
+                    known, rate = 0, math.inf
+                on_path, rate, count = _converge(
+                    loss, sample, penalty, sizes, vectors, hessian, rate,
+                    factor, order, count, stiffened, scratch, spare,
+                )  # fmt: skip
+                if on_path:
+                    break
             _copy(centre, coef[r, t])
             if known == 0 or lam != nodes[0]:
                 known = remember(nodes, table, known, lam, x)

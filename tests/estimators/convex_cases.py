@@ -1,10 +1,12 @@
 """Small data sets that reach what breaks solvers, shared by the tests of the convex solvers."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from hypothesis import settings
 from hypothesis import strategies as st
+from scipy.optimize import minimize
 
 from rootn.estimators import L1, Bridge, ElasticNet, Logistic, Poisson, Ridge, fit_path
 from rootn.estimators.data import Rows
@@ -14,6 +16,15 @@ CONVEX_PENALTIES = [L1(), Ridge(), ElasticNet(0.7), Bridge(1.1), Bridge(1.5), Br
 
 def examples(count):
     return settings(max_examples=count, derandomize=True, deadline=None, database=None)
+
+
+def slsqp(objective, start, **arguments):
+    """SLSQP can stall on a stale Hessian and report success, so it restarts while it gains."""
+    run = partial(minimize, objective, method="SLSQP", tol=1e-13, options={"maxiter": 500})
+    best = run(start, **arguments)
+    while (again := run(best.x, **arguments)).success and again.fun < best.fun - 1e-12:
+        best = again
+    return best
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
 import statsmodels.api as sm
-from convex_cases import CONVEX_PENALTIES, Case, cases, examples, lambda_max
+from convex_cases import CONVEX_PENALTIES, Case, cases, examples, lambda_max, slsqp
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.optimize import minimize
 from sklearn import linear_model
 
 from rootn.errors import InvalidArgument, NotCertified
@@ -85,8 +84,7 @@ def test_a_general_optimiser_gets_close_and_no_lower(loss, penalty, case, interc
             return fit + penalty.value(z[:-1], lam).sum()
 
         bounds = [(0, 100)] * 2 * p + [(-100, 100)]
-        options = {"ftol": 1e-13, "maxiter": 500}
-        peer = minimize(split, np.zeros(2 * p + 1), method="SLSQP", bounds=bounds, options=options)
+        peer = slsqp(split, np.zeros(2 * p + 1), bounds=bounds)
         assert -1e-12 < peer.fun - case.objective(loss, penalty, lam, coef, constant) < 1e-5
 
 

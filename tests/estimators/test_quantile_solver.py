@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from convex_cases import slsqp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
-from scipy.optimize import linprog, minimize
+from scipy.optimize import linprog
 
 from rootn.estimators import L1, Absolute, Bridge, ElasticNet, Quantile, Ridge
 from rootn.estimators.data import Rows
@@ -75,7 +76,7 @@ def highs(problem, lam):
     return answer.x[:p] - answer.x[p : 2 * p]
 
 
-def slsqp(problem, lam):
+def smooth_programme(problem, lam):
     """A fit from the smooth programme in (φ, bounds on |φ|, bounds on each row's loss)."""
     X, y, weights, tilt = unpack(problem)
     (m, p), (below, above), (a, b, gamma) = X.shape, problem.loss.slopes, problem.penalty.terms
@@ -90,8 +91,8 @@ def slsqp(problem, lam):
         return value, np.r_[tilt, on * (a + b * gamma * size ** (gamma - 1)), weights]
 
     constraint = {"type": "ineq", "fun": lambda z: A @ z - floor, "jac": lambda z: A}
-    start, options = np.r_[np.zeros(p), np.ones(p), np.abs(y)], {"ftol": 1e-13, "maxiter": 500}
-    return minimize(cost, start, jac=True, constraints=constraint, options=options).x[:p]
+    start = np.r_[np.zeros(p), np.ones(p), np.abs(y)]
+    return slsqp(cost, start, jac=True, constraints=constraint).x[:p]
 
 
 def continuous(penalty, m=2000, p=4, fits=45):
@@ -119,7 +120,8 @@ def test_l1_reaches_the_minimum_that_highs_finds(problem):
 def test_curved_penalties_reach_the_minimum_that_slsqp_finds(problem, t):
     fits, lam = solve(problem), LAMBDAS[0, t]
     assert fits.certified.all()
-    excess = objective(problem, slsqp(problem, lam), lam) - objective(problem, fits.coef[0, t], lam)
+    rival = smooth_programme(problem, lam)
+    excess = objective(problem, rival, lam) - objective(problem, fits.coef[0, t], lam)
     assert -1e-11 < excess < 1e-6
 
 

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from convex_cases import CONVEX_PENALTIES, cases, examples
+from convex_cases import CONVEX_PENALTIES, Case, cases, examples
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -48,6 +48,7 @@ class InNumPy(Loss):
 
 
 BUILT_IN = [Squared(), Logistic(), Poisson(), Huber(), Expectile(0.8)]
+LAMBDAS = np.array([[0, 1e-4, 0.01, 0.02, 0.03, 0.04, 0.05, 1, 1, 50]])
 BETA = np.array([1, 0, -0.5])
 
 
@@ -85,13 +86,29 @@ def sandwich(problem, coef):
 )
 def test_a_fit_is_certified_just_when_a_minimiser_exists(loss, case, penalty, free, started):
     p = case.X.shape[1]
-    lambdas = np.array([[0, 1e-4, 0.01, 0.02, 0.03, 0.04, 0.05, 1, 1, 50]])
     start = np.zeros((1, p)) if started else None
-    fits = solve(Problem(case.rows(loss), loss, penalty, lambdas, np.arange(p) >= free, start))
+    fits = solve(Problem(case.rows(loss), loss, penalty, LAMBDAS, np.arange(p) >= free, start))
     X, y = case.X[case.weights > 0], case.y(loss)[case.weights > 0]
-    with np.errstate(over="ignore"):
-        exists = [not separable(loss, X, y)] + [not (free and separable(loss, X[:, :1], y))] * 9
+    exists = [not separable(loss, X, y)] + [not (free and separable(loss, X[:, :1], y))] * 9
     assert fits.certified[0].tolist() == exists
+
+
+def test_a_minimum_that_holds_a_row_on_a_kink_is_certified():
+    X = np.array([[1.0, 1, 0, 1, 0], [-1, -1, 1, 1, 1], [0, 0, -1, 1, -1]])
+    rows = Case(X, np.array([0.0, -1, -1]), np.ones(3)).rows(Huber())
+    assert solve(Problem(rows, Huber(1e-4), Bridge(1.5), LAMBDAS, np.arange(5) > 0)).certified.all()
+
+
+def test_a_path_recovers_from_a_lambda_with_no_minimiser():
+    signs = [
+        [0, 0, 0, -1, -1, 0, -1, 0],
+        [-1, -1, -1, -1, 0, -1, 1, -1],
+        [1, -1, 0, -1, -1, 1, 0, 1],
+    ]
+    X = signs * 10.0 ** np.array([2, 6, -8, -6, -7, 5, -4, 8])
+    rows = Rows(X[None], np.array([[0.0, 0, 1]]), np.array([[0.5, 0.25, 0.25]]))
+    problem = Problem(rows, Poisson(), Bridge(1.5), LAMBDAS, np.ones(8, bool), np.zeros((1, 8)))
+    assert_array_equal(solve(problem).certified, LAMBDAS > 0)
 
 
 @pytest.mark.parametrize("loss", BUILT_IN, ids=str)
