@@ -131,7 +131,7 @@ def _follow(
             else:
                 if j == entrant:
                     sign = side
-                elif abs(gradient[j]) >= mu - noise > 0:
+                elif abs(gradient[j]) >= (mu - noise if mu > noise else mu + noise):
                     sign = -math.copysign(1.0, gradient[j])
                 up[j] = 0.0 if sign > 0 else math.inf
                 down[j] = 0.0 if sign < 0 else math.inf

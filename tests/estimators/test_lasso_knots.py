@@ -64,6 +64,24 @@ def test_a_knot_is_kept_whatever_its_ratio_to_the_one_before():
     assert_allclose(knots.at[:, 1], 2 * ratios, rtol=1e-12)
 
 
+def test_columns_that_rounding_alone_would_bring_in_do_not_take_turns_for_ever():
+    X = np.array(
+        [
+            [4.060679577783785e-08, 1.0953873058765313e-07, 3.385096702924673e-08],
+            [643598.3928585931, 1097831.1977826373, -287500.235471551],
+            [0.0036407913907840874, 0.008302233114168054, -0.003377184179656814],
+            [2.893063264979825e-05, 9.312679704784557e-05, 6.140912186549084e-05],
+            [1.3583341917559135e-08, 9.133219060111858e-08, 4.9639920071040985e-08],
+            [47235277.987880185, 75274952.42949885, -19858241.144182947],
+            [-16968517.704053707, 28915098.32617454, -2874843.6747668306],
+            [0.00010779485470330419, 0.001236904040149126, 0.0005734954523634027],
+        ]
+    ).T
+    y = np.array([-1.4683269421567577, 0.27436404203974357, 0.8326693705385619])
+    moments = Rows(X[None], y[None], np.full((1, 3), 1 / 3)).moments()
+    assert lasso_knots(moments, np.inf, everything(8)).certified.all()
+
+
 @pytest.mark.parametrize("upto", [0.0, 1e-12, 2.0, 3.0, 1e200])
 def test_a_path_ends_at_upto(upto):
     knots = lasso_knots(Moments(np.eye(2)[None], np.array([[3, 1.0]])), upto, everything(2))
