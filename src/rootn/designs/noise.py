@@ -105,8 +105,9 @@ class Noise:
         except UNURANError:
             return None
         # A density's inverse stops at a gap in the support, and loses the modes beyond it.
+        # SciPy's own integral of a density with a corner is too rough for a closer comparison.
         levels = np.linspace(0.001, 0.999, 101)
-        return inverse if np.allclose(self.law.cdf(inverse.ppf(levels)), levels, 0, 1e-7) else None
+        return inverse if np.allclose(self.law.cdf(inverse.ppf(levels)), levels, 0, 1e-4) else None
 
     @cached_property
     def median(self) -> float:
