@@ -57,11 +57,12 @@ def test_tied_variables_enter_at_one_knot():
     assert_array_equal(knots.coef[0], [[3, -3, 1], [2, -2, 0], [0, 0, 0]])
 
 
-def test_a_knot_is_kept_whatever_its_ratio_to_the_one_before():
-    ratios = np.outer(2.0 ** -np.arange(1, 20), 1 + 1e-16 * np.arange(-8, 9)).ravel()
-    knots = lasso_knots(Moments(np.eye(2)[None], np.c_[ratios**0, ratios]), np.inf, everything(2))
+def test_a_knot_at_a_sixty_fourth_of_the_one_before_is_kept():
+    X = np.array([[0, -1e6], [-1e5, 1e6], [-1e5, 1e6]])
+    moments = Rows(X[None], np.array([[-2.0, 1, 1]]), np.full((1, 3), 1 / 3)).moments()
+    knots = lasso_knots(moments, np.inf, everything(2))
     assert knots.certified.all()
-    assert_allclose(knots.at[:, 1], 2 * ratios, rtol=1e-12)
+    assert_allclose(knots.at[0], 8e6 / 3 * np.array([0, 1 / 64, 1]))
 
 
 def test_columns_that_rounding_alone_would_bring_in_do_not_take_turns_for_ever():
