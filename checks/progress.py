@@ -21,6 +21,11 @@ def listening(listener: Listener) -> Iterator[None]:
         _LISTENER.reset(token)
 
 
+def tell(step: str, done: int, total: int) -> None:
+    if listener := _LISTENER.get():
+        listener(step, done, total)
+
+
 def tracked(step: str, tasks: Sequence[T]) -> Iterable[T]:
     """`tasks`, with each told to the listener as it is taken, in whichever thread takes it."""
     if (listener := _LISTENER.get()) is None:

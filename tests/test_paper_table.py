@@ -11,8 +11,8 @@ from rootn.claims.paper import STATEMENTS
 DOCS = Path(__file__).parents[1] / "docs"
 HEAD = """# The paper
 
-Each statement of Germain & Roueff (2009), and the claims in `claims/` that test it. A claim marked ✗ must
-get `fails`: it is the statement as misprinted, or with a hypothesis dropped. E1 to E13 are the
+Each statement of Germain & Roueff (2009), and the claims in `claims/` that test it. One marked ✗
+must get `fails`: it is the statement as misprinted, or with a hypothesis dropped. E1 to E13 are the
 [errata](errata.md). Run one with `pytest claims/ -k NAME`.
 
 | Statement | Standing | Claims |

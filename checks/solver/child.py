@@ -77,6 +77,9 @@ class Child:
         return wait
 
     def _start(self) -> None:
+        if _PACKED:  # This is a child, importing a module that would start children without end.
+            remedy = "Put that call under `if __name__ == '__main__':`"
+            raise InvalidArgument(f"The {self.name}'s module", "checks it when imported", remedy)
         try:
             packed = cloudpickle.dumps(self.solver)
             self._pool = loky.ProcessPoolExecutor(
@@ -86,6 +89,8 @@ class Child:
         except Exception as error:
             self.close()
             remedy = "Define it in an importable module, or pass timeout=None to run it here"
+            if isinstance(error, InvalidArgument):
+                raise error from None
             problem = f"cannot be sent to a child process ({error!r})"
             raise InvalidArgument(self.name, problem, remedy) from None
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import cycle, islice
 from typing import NamedTuple
 
+from rootn.checks import progress
 from rootn.checks.seeds import Stream
 from rootn.checks.solver.child import Child
 from rootn.checks.solver.generate import generate
@@ -101,6 +102,8 @@ class Survey:
             seconds += 0.0 if before.fatal else before.answer.seconds
             old = None if before.fatal else old
         self.pace.record(job.n, seconds)
+        share = max(len(self.marks) / FITS, self.pace.spent / (self.pace.budget or 1e-9))
+        progress.tell(f"{self.clean:,} clean fits", min(self.clean, int(share * FITS), FITS), FITS)
         return old
 
     def judge(self, trial: Trial, scenario: Scenario | None = None) -> None:

@@ -72,7 +72,7 @@ def command(path: Path, address: str, objective: Objective, timeout: float | Non
         return f"in Python: from rootn.checks.solver.witness import replay; print({call})"
     options = [] if timeout in (None, TIMEOUT) else [f"--timeout={timeout:g}"]
     python = short(Path(sys.executable))
-    return shlex.join([python, "-m", "rootn.checks.solver", short(path), address, *options])
+    return shlex.join([python, "-m", "rootn", "replay", short(path), address, *options])
 
 
 def replay(

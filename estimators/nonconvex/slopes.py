@@ -51,10 +51,14 @@ def _with_corners(problem: Problem, rows: Rows, *corners: tuple[Array, Array, Ar
         count = max(len(old), len(new))
         return np.hstack([np.broadcast_to(a, (count, *a.shape[1:])) for a in (old, new)])
 
+    # A corner's row is in its column's units, or the certificate's problem is badly conditioned.
+    # Powers of two keep the corner's place exact.
+    units = np.ldexp(1.0, np.frexp(np.abs(rows.X[0]).max(axis=0))[1])
+    each = np.tile(units, len(corners))
     data = Rows(
-        joined(rows.X, np.tile(np.eye(p), (1, len(corners), 1))),
-        joined(rows.y, np.where(np.isfinite(at), at, 0.0)),
-        joined(rows.weights, weights),
+        joined(rows.X, np.tile(np.diag(units), (1, len(corners), 1))),
+        joined(rows.y, np.where(np.isfinite(at), at, 0.0) * each),
+        joined(rows.weights, weights / each),
         tilt + (0 if rows.tilt is None else rows.tilt),
     )
     return Problem(data, problem.loss, L1(), np.zeros((1, 1)), problem.penalised)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from rootn.checks.any.size import check_rate as check_rate
     from rootn.checks.audit.result import Audit as Audit
     from rootn.checks.audit.run import audit as audit
+    from rootn.checks.cluster import cluster as cluster
     from rootn.checks.inequality import check_inequality as check_inequality
     from rootn.checks.interval import Interval as Interval
     from rootn.checks.limit import LimitLaw as LimitLaw
@@ -56,6 +57,7 @@ _HOMES = {
     ),
     "checks.path.events": ("check_path_probability",),
     "checks.path.shape": ("check_path_continuity", "check_path_regularity"),
+    "checks.cluster": ("cluster",),
     "checks.inequality": ("check_inequality",),
     "checks.any.size": ("check_consistency", "check_rate"),
     "checks.any.limit": ("check_limit",),

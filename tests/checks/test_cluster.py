@@ -7,8 +7,9 @@ import pytest
 from distributed import LocalCluster
 
 import rootn
-from rootn.checks.cluster import cluster
+from rootn import cluster
 from rootn.claims.models.pinned import CORRELATED
+from rootn.cli.main import main
 from rootn.errors import InvalidArgument
 from rootn.estimators import L1, Squared
 
@@ -39,6 +40,20 @@ def test_a_worker_that_dies_part_way_changes_nothing(address, tmp_path):
     with cluster(address):
         assert rootn.check_rate(np.mean, sample, 0) == serial
     assert killed.exists()
+
+
+def test_the_command_line_and_the_plugin_take_the_address(address, tmp_path, monkeypatch):
+    (tmp_path / "test_where.py").write_text(f"""
+import os, rootn
+
+@rootn.claim()
+def test_runs_on_the_workers():
+    return rootn.check_probability(lambda pid: pid != {os.getpid()}, lambda n, rng: os.getpid(), 1)
+""")
+    monkeypatch.chdir(tmp_path)
+    command = ["verify", "test_where.py", "-j", "1"]
+    assert main([*command, "--scheduler", address]) == 0
+    assert main(command) == 1
 
 
 def test_a_malformed_address_is_refused():

@@ -22,6 +22,7 @@ from rootn.estimators import (
     Poisson,
     Squared,
     Tukey,
+    fit_path,
 )
 from rootn.estimators.data import Moments, Rows
 from rootn.estimators.fits import Problem
@@ -258,3 +259,13 @@ def test_refusals_name_both_parties_and_the_limit(loss, penalty, p, reason):
     with pytest.raises(Unsupported, match=reason) as refusal:
         solve(posed(*sample(loss, p), loss, penalty, [1]))
     assert f"{loss} with {penalty}" in str(refusal.value)
+
+
+@pytest.mark.parametrize("units", [1e-6, 1e6])
+def test_tied_absolute_loss_is_certified_in_any_units(units):
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        X, y = rng.choice([-1.0, 1.0], (40, 3)), rng.integers(-4, 5, 40)
+        options = {"loss": Absolute(), "penalty": MCP(), "sample_weight": rng.exponential(size=40)}
+        lambdas = units * np.array([0.05, 0.12, 0.3])
+        assert np.isfinite(fit_path(units * X, y, lambdas=lambdas, **options).coef).all()

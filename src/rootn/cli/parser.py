@@ -114,6 +114,7 @@ def _verify(command: argparse.ArgumentParser) -> None:
     add("--seed", default="0", help="a whole number, or 'random' (default: 0)")
     add("-j", "--jobs", type=int, default=-1, metavar="N", help="processes (default: every core)")
     add("--report", metavar="DIR", default="rootn-report", help="(default: rootn-report)")
+    _scheduler(add)
     _guest(command)
 
 
@@ -162,6 +163,7 @@ def _audit(command: argparse.ArgumentParser) -> None:
     add("--penalty", help=f"{_PENALTIES} (default: none)")
     add("--t", type=float, nargs="+", help="the penalty's weights (default: a range that suits)")
     add("--distance", type=float, metavar="KS", help="find the n that brings the limit this close")
+    _scheduler(add)
     _check(command)
     add = command.add_argument_group("with --data").add_argument
     add("--response", metavar="NAME", help="the column of y, in any letter case")
@@ -183,6 +185,10 @@ def _check(command: argparse.ArgumentParser) -> None:
     add("--seed", type=int, help="a whole number (default: 0)")
     add("-j", "--jobs", dest="n_jobs", type=int, metavar="N", help="processes (default: 1)")
     add("--report", metavar="DIR", help="also write an HTML report and its JSON there")
+
+
+def _scheduler(add: Any) -> None:
+    add("--scheduler", metavar="ADDRESS", help="run replications on this Dask cluster")
 
 
 def _timeout(add: Any) -> None:

@@ -3,6 +3,7 @@
 import argparse
 import secrets
 from collections.abc import Generator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--rootn-profile", choices=PROFILES, default="default", help="how many designs to draw")
     add("--rootn-report", metavar="DIR", help="where to write the HTML report and its JSON")
     add("--rootn-replay", metavar="FILE", help="run one saved example, and write no report")
+    add("--rootn-scheduler", metavar="ADDRESS", help="run replications on this Dask cluster")
     add("--rootn-solver", metavar="MODULE:FUNCTION", help="run path claims on this solver")
     add("--rootn-loss", metavar="LOSS", help="that solver's loss, such as squared or quantile:0.9")
     add("--rootn-penalty", metavar="PENALTY", help="its penalty, such as l1 or bridge:1.5")
@@ -71,6 +73,22 @@ def _replay(path: Path) -> dict[str, Any]:
 @pytest.hookimpl(optionalhook=True)
 def pytest_configure_node(node: Any) -> None:
     node.workerinput["rootn_seed"] = node.config.stash[SETTINGS].seed
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+    scheduler = item.config.option.rootn_scheduler
+    # A user's solver has one process of its own, which a cluster cannot share.
+    if not (scheduler and item.get_closest_marker("rootn")) or item.config.option.rootn_solver:
+        return (yield)
+    from rootn.checks.cluster import cluster
+
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(cluster(scheduler))
+        except InvalidArgument as error:
+            pytest.exit(f"--rootn-{error}", pytest.ExitCode.USAGE_ERROR)
+        return (yield)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -22,6 +22,7 @@ def run(arguments: Namespace) -> Outcome:
         *([f"-k={arguments.k}"] if arguments.k else []),
         f"--numprocesses={jobs if jobs > 1 else 0}",
         *["--dist=worksteal"] * (jobs > 1),
+        *([f"--rootn-scheduler={arguments.scheduler}"] if arguments.scheduler else []),
         f"--rootn-seed={arguments.seed}",
         f"--rootn-profile={arguments.profile}",
         f"--rootn-report={folder}",
