@@ -27,6 +27,21 @@ def test_a_path_check_is_unchanged(address):
         assert rootn.check_path_limit(CORRELATED, loss=Squared(), penalty=L1()) == serial
 
 
+def test_the_command_line_and_the_plugin_take_the_address(address, tmp_path, monkeypatch):
+    (tmp_path / "test_where.py").write_text(f"""
+import os, rootn
+
+@rootn.claim()
+def test_runs_on_the_workers():
+    return rootn.check_probability(lambda pid: pid != {os.getpid()}, lambda n, rng: os.getpid(), 1)
+""")
+    monkeypatch.chdir(tmp_path)
+    command = ["verify", "test_where.py", "-j", "1"]
+    assert main([*command, "--scheduler", address]) == 0
+    assert main(command) == 1
+
+
+# Last on the cluster: while only one worker is alive, joblib stays in this process.
 def test_a_worker_that_dies_part_way_changes_nothing(address, tmp_path):
     here, killed = os.getpid(), tmp_path / "killed"
 
@@ -40,20 +55,6 @@ def test_a_worker_that_dies_part_way_changes_nothing(address, tmp_path):
     with cluster(address):
         assert rootn.check_rate(np.mean, sample, 0) == serial
     assert killed.exists()
-
-
-def test_the_command_line_and_the_plugin_take_the_address(address, tmp_path, monkeypatch):
-    (tmp_path / "test_where.py").write_text(f"""
-import os, rootn
-
-@rootn.claim()
-def test_runs_on_the_workers():
-    return rootn.check_probability(lambda pid: pid != {os.getpid()}, lambda n, rng: os.getpid(), 1)
-""")
-    monkeypatch.chdir(tmp_path)
-    command = ["verify", "test_where.py", "-j", "1"]
-    assert main([*command, "--scheduler", address]) == 0
-    assert main(command) == 1
 
 
 def test_a_malformed_address_is_refused():

@@ -1,6 +1,7 @@
 """`rootn audit`."""
 
 from argparse import Namespace
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -41,7 +42,8 @@ def run(arguments: Namespace) -> Outcome:
         found: Evidence = rootn.audit(design, **options)
         return replace(found, facts=facts | found.facts, notes=notes + found.notes)
 
-    return checking.run(audit, "finding the limit law", arguments.report)
+    with rootn.cluster(arguments.scheduler) if arguments.scheduler else nullcontext():
+        return checking.run(audit, "finding the limit law", arguments.report)
 
 
 def _model(arguments: Namespace, loss: Loss) -> designs.Design:

@@ -1,0 +1,10 @@
+import pytest
+from hypothesis.internal.conjecture import providers
+
+
+@pytest.fixture(autouse=True, scope="session")
+def examples_follow_the_seed_alone():
+    """Hypothesis also draws constants from whichever of our modules a worker has imported."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(providers, "is_local_module_file", lambda path: False, raising=False)
+        yield
