@@ -186,8 +186,12 @@ def _differentiability(subject: Subject) -> Evidence:
     That is also enough, for a contrast that is convex or Lipschitz in φ.
     """
     scout = Scout.of(subject.design, subject.contrast, _REMAINDER_ROWS)
-    squares = scout.remainders(subject.target, _REMAINDER_STEPS)
-    facts = {"E r²": f"{written(squares, 2)} at {written(_REMAINDER_STEPS)} scales from β"}
+    steps, loss = _REMAINDER_STEPS, subject.loss
+    squares = scout.remainders(subject.target, steps)
+    # A smooth loss looks like a corner from further off than its bend is wide.
+    if loss and loss.convex and loss.smooth and 2 * squares[-1] > squares[-2]:
+        squares = scout.remainders(subject.target, steps := steps * 1e-5)
+    facts = {"E r²": f"{written(squares, 2)} at {written(steps)} scales from β"}
     if squares[-1] == 0:
         return holds("P-4", "the remainder r of the linear expansion vanishes near β", **facts)
     with np.errstate(divide="ignore"):

@@ -77,14 +77,12 @@ def _limit(penalty: Penalty, beta: Array) -> Evidence:
     remedy = f"n^{-power:.2g} times the penalty would have a limit other than 0"
     try:
         limit = penalty.limit(beta)
-    except Unsupported:
+    except Unsupported as refusal:
         if sizes[-1] > _BOUNDED * sizes[-2]:
             witness = f"its sup over |v_j| ≤ 2 is {_along(sizes)}"
             reason = f"n·J_n(β + v/√n) − n·J_n(β) grows as n^{power:.2g}"
             return fails("19", reason, witness, normalisation=remedy)
-        limit = None
-    if limit is None:
-        return undecided("19", "it is bounded at this β, but has no limit where some β_j is 0")
+        return undecided("19", f"it is bounded at this β, but {refusal}")
     claimed = limit.value(v, beta != 0)
     gaps = np.abs(local - claimed).max(axis=(1, 2)).sum(axis=1)
     facts = {"J∞": _formula(limit, beta), "remainder": _along(gaps)}

@@ -96,6 +96,11 @@ class Given(Penalty):
         if active.any():
             slopes = [n**0.5 * self.at(n).slope(np.abs(beta[active])) for n in _FAR]
             drift[active] = np.sign(beta[active]) * self._settled(slopes, "around β")
+            sides = self.at(_FAR[1]).slope(np.abs(beta[active]) * np.array([[0.9999], [1.0001]]))
+            if np.any((drift[active] != 0) & (np.ptp(sides, axis=0) > 0.05 * sides.max(axis=0))):
+                raise Unsupported(
+                    f"{self} has a corner at some β_j, where J∞ is not linear."
+                )
         horizon = _NEAR if self.at(_NEAR[1]).first_step > 1e-30 else _FAR
         early, late = (AtSize(self, n, n**-0.5, n) for n in horizon)
         try:

@@ -128,7 +128,8 @@ class Scan:
         """The jumps at x, from a parabola on each side, over shrinking `steps`."""
         sides = self.at(x + np.multiply.outer(np.outer([-1, 1], steps), [1, 2, 3]))
         noise = np.maximum(EPS * np.abs(sides).max(axis=(0, 2)), self.floor)
-        least = 0.0
+        # The rounding of y − r leaves a false jump too, far below the slopes a unit away.
+        least = 1e-12 * float(np.nan_to_num(np.ptp(self.at(np.linspace(-1, 1, 9)))))
         if x:
             noise = np.maximum(noise, np.interp(x, POINTS, self.noise))
             # A kink of the curvature is placed only roughly, and that leaves a false jump.

@@ -12,7 +12,11 @@ from rootn.designs.minimum import relative_eigenvalues as relative_eigenvalues
 from rootn.designs.responses import Additive
 from rootn.designs.wells import Scout, lowest
 from rootn.errors import NoLimit
+from rootn.estimators import L1
+from rootn.estimators.data import Rows
+from rootn.estimators.fits import Problem
 from rootn.estimators.losses import Loss
+from rootn.estimators.solve import solve
 
 EPS = float(np.finfo(np.float64).eps)
 #: The relative error of a derivative found by differences.
@@ -169,6 +173,13 @@ def _minimise(integrals: Integrals, start: Array, free: np.ndarray | slice = sli
                 if integrals.gradient(phi + step / 2**halvings) @ step < descent / 2:
                     break
         phi += step / 2**halvings
+    # Newton zigzags on a table where few rows have curvature, and the path solver does not.
+    loss, (y, shares) = integrals.loss, integrals.rule(nodes.signal)
+    if y.shape[1] == 1 and loss.convex and loss.smooth and isinstance(free, slice):
+        rows = Rows(nodes.X[None], y.T, shares.T * nodes.shares)
+        fits = solve(Problem(rows, loss, L1(), np.zeros((1, 1)), np.zeros(len(phi), np.bool_)))
+        if fits.certified.all() and not nodes.spread.any():
+            return fits.coef.ravel()
     problem = f"({integrals.design}) gives {integrals.loss} no minimum with curvature"
     remedy = "Check for separated classes, or for absolute loss on a discrete response"
     raise NoLimit("design", problem, remedy)

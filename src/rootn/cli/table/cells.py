@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import clevercsv
@@ -60,15 +60,25 @@ def read(path: Path, response: str, encoding: str | None) -> Sheet:
     if not size:
         raise InvalidArgument(file, "is empty", "Save the table again")
     try:
-        return _sheet(file, clevercsv.stream_table(path, None, encoding, _SAMPLE), response)
+        dialect = clevercsv.detect_dialect(path, _SAMPLE, encoding)
+        dialect.quotechar = dialect.quotechar or '"'  # the first may lie beyond the sample
+        return _sheet(file, clevercsv.stream_table(path, dialect, encoding), response)
     except (Error, NoDetectionResult, UnicodeError, LookupError, OSError) as error:
         problem = f"cannot be read as delimited text ({str(error) or 'no separator was found'})"
         raise InvalidArgument(file, problem, _SAVE_AGAIN) from None
 
 
 def _sheet(file: str, lines: Iterator[list[str]], response: str) -> Sheet:
-    numbered = enumerate(lines, 1)
+    numbered: Iterator[tuple[int, list[str]]] = enumerate(lines, 1)
     top, names = _header(file, numbered, response)
+    # A title such as "Sales, by month" names the response too, but the header then follows it.
+    for number, line in numbered:
+        if "".join(line).strip():
+            if len(line) > 1 and folded(response) in map(folded, line):
+                top, names = number, tuple(name.strip() for name in line)
+            else:
+                numbered = chain([(number, line)], numbered)
+            break
     named = max(place for place, name in enumerate(names, 1) if name)
     notes = [f"The header is row {top}, and what is above it was not read."] * (top > 1)
     rows: list[int] = []

@@ -9,6 +9,8 @@ from rootn.reports.tally import counted
 
 #: A column is collinear if those before it leave less than this share of its length.
 _COLLINEAR = 1e-6
+#: Totals may be followed by a mean, a count and the like.
+_SUMMARY_ROWS = 5
 
 
 def require_usable(sheet: Sheet, values: Array, intercept: bool) -> None:
@@ -32,10 +34,13 @@ def require_usable(sheet: Sheet, values: Array, intercept: bool) -> None:
 
 def _refuse_totals(sheet: Sheet, values: Array) -> None:
     """Centred columns add up to 0, and indicators can match by chance, so neither counts."""
-    last, sums = values[-1], values[:-1].sum(axis=0)
-    if np.allclose(last, sums, rtol=1e-3) and (np.abs(last) > 2 * np.abs(values[:-1]).max(0)).any():
-        problem = f"ends in row {sheet.rows[-1]} with the sums of the rows above"
-        raise InvalidArgument(sheet.file, problem, "Remove the row of totals")
+    ends = range(max(len(values) - _SUMMARY_ROWS, 1), len(values))
+    for row, others in [(0, values[1:]), *((row, values[:row]) for row in ends)]:
+        stands_out = np.abs(values[row]) > 2 * np.abs(others).max(axis=0)
+        if (stands_out & np.isclose(values[row], others.sum(axis=0), rtol=1e-3)).any():
+            where = "above" if row else "below"
+            problem = f"has row {sheet.rows[row]} with the sums of the rows {where}"
+            raise InvalidArgument(sheet.file, problem, "Remove the row of totals")
 
 
 def _refuse_collinear(sheet: Sheet, values: Array, intercept: bool) -> None:
