@@ -1,5 +1,9 @@
-"""Time and peak memory of each public check, warm and on one core, at usual and tenfold sizes."""
+"""Time and peak memory of each public check, warm and on one core, at usual and tenfold sizes.
 
+python benchmarks/interfaces.py [WORDS ...] runs the cases whose names have any of the words.
+"""
+
+import sys
 import time
 import tracemalloc
 
@@ -81,6 +85,8 @@ if __name__ == "__main__":
         CASES[name]()  # load the kernels
     print("| Call | Verdict | CPU time, s | Peak of arrays, MB |")
     for name, case in CASES.items():
+        if not any(words in name for words in sys.argv[1:] or [""]):
+            continue
         started = time.process_time()
         verdict = getattr(case(), "verdict", "")
         seconds = time.process_time() - started

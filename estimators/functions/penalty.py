@@ -98,9 +98,7 @@ class Given(Penalty):
             drift[active] = np.sign(beta[active]) * self._settled(slopes, "around β")
             sides = self.at(_FAR[1]).slope(np.abs(beta[active]) * np.array([[0.9999], [1.0001]]))
             if np.any((drift[active] != 0) & (np.ptp(sides, axis=0) > 0.05 * sides.max(axis=0))):
-                raise Unsupported(
-                    f"{self} has a corner at some β_j, where J∞ is not linear."
-                )
+                raise Unsupported(f"{self} has a corner at some β_j, where J∞ is not linear.")
         horizon = _NEAR if self.at(_NEAR[1]).first_step > 1e-30 else _FAR
         early, late = (AtSize(self, n, n**-0.5, n) for n in horizon)
         try:

@@ -60,7 +60,8 @@ def read(path: Path, response: str, encoding: str | None) -> Sheet:
     if not size:
         raise InvalidArgument(file, "is empty", "Save the table again")
     try:
-        dialect = clevercsv.detect_dialect(path, _SAMPLE, encoding)
+        if (dialect := clevercsv.detect_dialect(path, _SAMPLE, encoding)) is None:
+            raise NoDetectionResult
         dialect.quotechar = dialect.quotechar or '"'  # the first may lie beyond the sample
         return _sheet(file, clevercsv.stream_table(path, dialect, encoding), response)
     except (Error, NoDetectionResult, UnicodeError, LookupError, OSError) as error:
