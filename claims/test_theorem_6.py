@@ -52,6 +52,22 @@ def test_squared(design: Design, penalty: Penalty) -> Evidence:
 
 @every_penalty
 @claim(
+    about=(*ABOUT, "Section 5.2"),
+    designs=strategies.linear_designs(
+        beta=strategies.coefficients(p=(1, 2), signals=(1.0, 3.0)),
+        noises=["gaussian", "laplace"],
+        atoms=[8],
+    ),
+    draws=0,
+    pinned=[pinned.MEDIAN],
+)
+def test_absolute(design: Design, penalty: Penalty) -> Evidence:
+    r"""For absolute loss, $\Gamma = 2f(0)\,C$ and $\Sigma = C$."""
+    return rootn.check_path_limit(design, loss=Absolute(), penalty=penalty)
+
+
+@every_penalty
+@claim(
     about=(*ABOUT, "Section 5.1"),
     designs=strategies.glm_designs(Logistic(), beta=GLM_BETA),
     draws=5,
@@ -100,22 +116,6 @@ def test_misspecified(design: Design, penalty: Penalty) -> Evidence:
     r"""For a Poisson fit to counts that are not Poisson, $\beta$ is the best approximation and
     $\Gamma \ne \Sigma$: the limit is a sandwich."""
     return rootn.check_path_limit(design, loss=Poisson(), penalty=penalty)
-
-
-@every_penalty
-@claim(
-    about=(*ABOUT, "Section 5.2"),
-    designs=strategies.linear_designs(
-        beta=strategies.coefficients(p=(1, 2), signals=(1.0, 3.0)),
-        noises=["gaussian", "laplace"],
-        atoms=[8],
-    ),
-    draws=0,
-    pinned=[pinned.MEDIAN],
-)
-def test_absolute(design: Design, penalty: Penalty) -> Evidence:
-    r"""For absolute loss, $\Gamma = 2f(0)\,C$ and $\Sigma = C$."""
-    return rootn.check_path_limit(design, loss=Absolute(), penalty=penalty)
 
 
 @claim(about=("Theorem 6", "Section 5.1"), pinned=[pinned.LOGISTIC])
