@@ -14,10 +14,10 @@ from rootn.estimators.data import Rows
 from rootn.estimators.fits import Problem
 from rootn.estimators.losses import Loss, TwoSlopes
 from rootn.estimators.nonconvex import supports
-from rootn.estimators.nonconvex.batches import extent, select
-from rootn.estimators.nonconvex.landscape import Landscape
+from rootn.estimators.nonconvex.batches import Index, extent, predict, select
+from rootn.estimators.nonconvex.landscape import GAP, Landscape
 from rootn.estimators.nonconvex.search import Bounds, Boxes, search
-from rootn.estimators.nonconvex.shapes import slope
+from rootn.estimators.nonconvex.shapes import slope, total
 from rootn.estimators.penalties import L1
 from rootn.estimators.solve import solve
 
@@ -106,18 +106,35 @@ def _relax(land: Landscape, steepest: Array, boxes: Boxes) -> Bounds:
     )
     # A slope beyond the contrast's holds its coordinate just as one at it does.
     corner = near, np.maximum(left, -steep), np.minimum(right, steep)
-    linear = _with_corners(problem, select(land.rows, r), corner, *_walls(low, high, steep))
+    rows = select(land.rows, r)
+    linear = _with_corners(problem, rows, corner, *_walls(low, high, steep))
     fits = solve(replace(linear, start=point))
     coef = np.clip(fits.coef[:, 0], low, high)
     rounding = 1e-14 * np.vecdot(np.abs(coef), steep)[:, None] / steep
     for wall in (low, high, near):
         coef = np.where(np.abs(coef - wall) <= rounding, wall, coef)
-    at = land.at(owner, coef)
+    value, slack = _objective(land, owner, rows, coef)
     gaps = paid(coef) - paid(near) - np.where(coef > near, right, left) * (coef - near)
-    lower = np.where(fits.certified[:, 0], at.value - gaps.sum(axis=1), np.nan)
+    lower = np.where(fits.certified[:, 0], value - gaps.sum(axis=1), np.nan)
     # Cutting at the minimiser makes the chord exact there, and there are finitely many vertices.
     axis = gaps.argmax(axis=1)
-    return Bounds(lower, at.slack, coef, at.value, coef, axis, coef[np.arange(len(axis)), axis])
+    return Bounds(lower, slack, coef, value, coef, axis, coef[np.arange(len(axis)), axis])
+
+
+def _objective(land: Landscape, owner: Index, rows: Rows, coef: Array) -> tuple[Array, Array]:
+    """`land.at`'s value and slack, sooner: a row's loss is linear until it changes sides."""
+    assert isinstance(land.loss, TwoSlopes)
+    r, jump = owner // land.steps, sum(land.loss.slopes)
+    move, eta, first = coef - land.anchor[r], land.eta[r], land.terms[1][r]
+    step = predict(rows.X, move)
+    beyond = np.maximum((rows.y - eta - step) * np.sign(first), 0)
+    rise = first * step + jump * beyond
+    paid = total(land.problem.penalty, land.lambdas[owner], coef, land.problem.penalised)
+    value = np.vecdot(rows.weights, rise) + paid
+    if rows.tilt is not None:
+        value += np.vecdot(rows.tilt, move)
+    rounding = 1e-15 * jump * np.vecdot(rows.weights, (beyond > 0) * np.abs(rows.y))
+    return value, GAP * (np.vecdot(rows.weights, np.abs(rise)) + paid) + land.rounding[r] + rounding
 
 
 def stationary(problem: Problem, coef: Array) -> Mask:
