@@ -98,7 +98,8 @@ def main():
     parser.add_argument("--jobs", type=int, default=2)
     args = parser.parse_args()
     jobs = (delayed(run_cell)(i, args.designs, args.seed) for i in range(len(CELLS)))
-    counts, wrong = zip(*Parallel(args.jobs)(jobs), strict=True)
+    # Strategies cannot be pickled, so workers must find them in this module.
+    counts, wrong = zip(*Parallel(args.jobs, backend="multiprocessing")(jobs), strict=True)
     print(*itertools.chain(*wrong), sep="\n\n")
     total, columns = sum(counts, Counter()), ("holds", "fails", "undecided", "out of regime")
     print("| Claim | Truth |", " | ".join(columns), "|")
