@@ -5,12 +5,21 @@ is shared by all of them.
 """
 
 from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from types import ModuleType
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rootn.arguments import Array
+
+
+@cache
+def products() -> ModuleType:
+    """The compiled passes over rows, imported when they are first needed."""
+    return import_module("rootn.estimators.convex.products")
 
 
 @dataclass(frozen=True)
@@ -57,13 +66,7 @@ class Rows:
 
     def moments(self) -> Moments:
         """What squared loss needs of these rows."""
-        from rootn.estimators.convex.products import fill_moments
-        from rootn.estimators.kernel import packed
-
-        count, p = max(len(self.X), len(self.y), len(self.weights)), self.X.shape[2]
-        gram, cross, square = np.empty((count, p, p)), np.empty((count, p)), np.empty(count)
-        fill_moments(packed(self.X), packed(self.y), packed(self.weights), gram, cross, square)
-        gram = gram[: max(len(self.X), len(self.weights))]
+        gram, cross, square = products().moments(self.X, self.y, self.weights)
         return Moments(gram, cross if self.tilt is None else cross - self.tilt / 2, square)
 
 

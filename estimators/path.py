@@ -1,21 +1,20 @@
 """`fit_path`: certified fits to one data set."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rootn.arguments import Array, finite_array, instance, non_negative, shown
-from rootn.errors import InvalidArgument, NotCertified
+from rootn.arguments import Array, finite_array, instance, non_negative
+from rootn.errors import NotCertified
 from rootn.estimators.data import Rows
 from rootn.estimators.existence import separable
 from rootn.estimators.fits import Fits, Problem
-from rootn.estimators.losses import Loss, Squared, TwoSlopes
+from rootn.estimators.losses import Loss
 from rootn.estimators.penalties import L1, Penalty
 from rootn.estimators.solve import solve
-
-#: The solvers factor dense p × p matrices.
-MOST_COLUMNS = 2000
+from rootn.estimators.table import Table, floats
 
 
 @dataclass(frozen=True)
@@ -26,52 +25,6 @@ class Path:
     coef: Array  # (T, p)
     intercept: Array  # (T,), zero unless one was asked for
     residual: Array | None  # (T,): the certificate's figure, where it has one
-
-
-@dataclass(frozen=True)
-class Table:
-    """A user's data, validated. An intercept is the last column of `rows`."""
-
-    rows: Rows
-    origin: Array  # (p,): what was taken from each row of X
-    level: float  # and from y
-
-    @classmethod
-    def of(
-        cls,
-        X: ArrayLike,
-        y: ArrayLike,
-        loss: Loss,
-        sample_weight: ArrayLike | None,
-        intercept: bool,
-    ) -> "Table":
-        columns = finite_array("X", X, (None, None))
-        n, p = columns.shape
-        if p > MOST_COLUMNS:
-            raise InvalidArgument("X", f"has {p} columns", f"Pass at most {MOST_COLUMNS}")
-        response = finite_array("y", y, (n,))
-        loss.check_response("y", response)
-        weights = _shares(sample_weight, n)
-        if not isinstance(intercept, bool | np.bool_):
-            raise InvalidArgument("intercept", f"is {shown(intercept)}", "Pass True or False")
-
-        origin, level = np.zeros(p), 0.0
-        if intercept:
-            # A column far from 0 is nearly the intercept's. Measuring from a row of the data cures
-            # that, and unlike a mean it keeps ties and constant columns exact.
-            anchor = weights.argmax()
-            origin, level = columns[anchor], response[anchor] if type(loss) is Squared else 0.0
-            if isinstance(loss, TwoSlopes):  # one row may be an outlier, which these losses allow
-                level = float(np.quantile(response[weights > 0], 0.5, method="lower"))
-            columns, response = np.column_stack([columns - origin, np.ones(n)]), response - level
-        return cls(Rows(columns[None], response[None], weights[None]), origin, level)
-
-    def split(self, coef: Array) -> tuple[Array, Array]:
-        """Fits to `rows`, as the coefficients and the intercepts of the user's data."""
-        p = len(self.origin)
-        if coef.shape[1] == p:
-            return coef, np.zeros(len(coef))
-        return coef[:, :p], coef[:, p] + self.level - coef[:, :p] @ self.origin
 
 
 def fit_path(
@@ -93,36 +46,31 @@ def fit_path(
     if penalty is not None:
         instance("penalty", penalty, Penalty, "L1()")
     table = Table.of(X, y, loss, sample_weight, intercept)
-    rows = table.rows
-    grid = non_negative("lambdas", finite_array("lambdas", lambdas, (None,)))
-    penalised = np.arange(rows.X.shape[2]) < (0 if penalty is None else len(table.origin))
-    weighed = np.zeros(len(grid)) if penalty is None else grid
-    order = weighed.argsort()
-    total = len(rows.y[0]) if sample_weight is None else sum(np.ravel(sample_weight).tolist())
+    grid = floats("lambdas", lambdas, (None,))
+    order = grid.argsort()
+    rising = grid[order]
+    if not 0 <= rising[0] <= rising[-1] < math.inf:  # NaN sorts last.
+        non_negative("lambdas", finite_array("lambdas", grid, (None,)))
+    penalised = np.zeros(table.rows.X.shape[2], np.bool_)
+    if penalty is None:
+        rising[:] = 0
+    else:
+        penalised[: len(table.origin)] = True
     problem = Problem(
-        rows, loss, (penalty or L1()).for_total(total), weighed[order][None], penalised
+        table.data, loss, (penalty or L1()).for_total(table.total), rising[None], penalised
     )
     fits = solve(problem)
-    if not fits.certified.all():
+    if np.count_nonzero(fits.certified) < len(grid):
         t = int(fits.certified[0].argmin())
         subject = f"{loss} with " + (
             f"{penalty} at λ = {grid[order[t]]:g}" if penalty else "no penalty"
         )
-        raise NotCertified(f"{subject} has no certified fit: {_cause(problem, rows, fits, t)}.")
+        cause = _cause(problem, table.rows, fits, t)
+        raise NotCertified(f"{subject} has no certified fit: {cause}.")
 
     back = order.argsort()
-    residual = None if fits.residual is None else fits.residual[0, back]
-    return Path(grid.copy(), *table.split(fits.coef[0, back]), residual)
-
-
-def _shares(sample_weight: ArrayLike | None, n: int) -> Array:
-    if sample_weight is None:
-        return np.full(n, 1 / n)
-    weights = non_negative("sample_weight", finite_array("sample_weight", sample_weight, (n,)))
-    if not weights.any():
-        raise InvalidArgument("sample_weight", "is 0 for every row", "Give some row a weight")
-    scaled: Array = weights / weights.max()  # Their own sum may overflow.
-    return scaled / float(scaled.sum())
+    residual = None if fits.residual is None else fits.residual.take(back)
+    return Path(grid.copy(), *table.split(fits.coef[0].take(back, 0)), residual)
 
 
 def _cause(problem: Problem, rows: Rows, fits: Fits, t: int) -> str:

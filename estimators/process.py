@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from rootn.arguments import Array, finite_array, number
 from rootn.errors import NotCertified
 from rootn.estimators.losses import Absolute
-from rootn.estimators.path import Path, Table
+from rootn.estimators.path import Path
+from rootn.estimators.table import Table
 
 
 @dataclass(frozen=True)

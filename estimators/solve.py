@@ -1,6 +1,8 @@
 """The one entry to every solver. Each is imported, and so compiled, when it is first needed."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from importlib import import_module
 
 from rootn.errors import Unsupported
@@ -20,8 +22,13 @@ def solve(problem: Problem) -> Fits:
     Raises `Unsupported` for a loss and a penalty that no solver can certify together.
     """
     problem = _in_known_form(problem)
-    fits: Fits = import_module(f"rootn.estimators.{_family(problem)}").solve(problem)
-    return fits
+    return _solver(_family(problem))(problem)
+
+
+@cache
+def _solver(family: str) -> Callable[[Problem], Fits]:
+    solver: Callable[[Problem], Fits] = import_module(f"rootn.estimators.{family}").solve
+    return solver
 
 
 def _in_known_form(problem: Problem) -> Problem:
@@ -36,8 +43,9 @@ def _in_known_form(problem: Problem) -> Problem:
 
 def is_searched(loss: Loss, penalty: Penalty) -> bool:
     """Whether no certificate covers this pair, for a reason that lies in a user's function."""
-    covered = loss.convex and loss.smooth and penalty.convex
-    return penalty.form is None or (loss.measured and not covered)
+    return penalty.form is None or (
+        loss.measured and not (loss.convex and loss.smooth and penalty.convex)
+    )
 
 
 def _family(problem: Problem) -> str:

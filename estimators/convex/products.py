@@ -4,7 +4,7 @@ import numpy as np
 from numba import int64, void
 
 from rootn.arguments import Array
-from rootn.estimators.kernel import inner, kernel, reads, writes
+from rootn.estimators.kernel import inner, kernel, packed, reads, writes
 
 #: Rows taken at a time, so that the columns are still in the cache when they are read again.
 BLOCK = 512
@@ -87,3 +87,21 @@ def fill_moments(
             for i in range(m if totals[j, j] < 1e-290 else 0):
                 if X[r % len(X), i, j] != 0 and weights[r % len(weights), i] != 0:
                     grams[r, j, j] = np.nan
+
+
+def moments(X: Array, y: Array, weights: Array) -> tuple[Array, Array, Array]:
+    """X'WX, X'Wy and y'Wy. The first is shared by all replications if X and W are."""
+    designs, p = max(len(X), len(weights)), X.shape[2]
+    count = max(designs, len(y))
+    gram, cross, square = np.empty((count, p, p)), np.empty((count, p)), np.empty(count)
+    fill_moments(packed(X), packed(y), packed(weights), gram, cross, square)
+    return gram[:designs], cross, square
+
+
+@kernel(void(reads(2), reads(1), writes(2)))
+def fill_with_intercept(X: Array, origin: Array, out: Array) -> None:
+    """The rows of X measured from `origin`, each followed by a 1."""
+    for i in range(len(X)):
+        for j in range(len(origin)):
+            out[i, j] = X[i, j] - origin[j]
+        out[i, len(origin)] = 1.0

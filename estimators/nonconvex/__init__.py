@@ -62,8 +62,10 @@ def _in_range(problem: Problem, given: Data) -> Index:
         sizes = np.diagonal(data.gram, axis1=1, axis2=2)
     else:
         sizes = np.einsum("rmp,rmp->rp", data.X, data.X)
-    if isinstance(given, Rows) and (lost := sizes < 1e-280).any():
-        used = (given.X != 0) & (given.weights[:, :, None] > 0)
+    if (lost := sizes < 1e-280).any():
+        used = sizes[:, None] > 0
+        if isinstance(given, Rows):
+            used = (given.X != 0) & (given.weights[:, :, None] > 0)
         sound &= ~(lost & used.any(axis=1)).any(axis=1)
     return np.flatnonzero(sound & (sizes < 1e280).all(axis=1))
 
