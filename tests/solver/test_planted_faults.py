@@ -101,7 +101,7 @@ def test_the_tolerance_is_in_standard_errors(distance, verdict):
 def test_any_of_many_minimisers_will_do():
     def splits_evenly(X, y, lambdas):
         distinct, back, copies = np.unique(X, axis=1, return_inverse=True, return_counts=True)
-        return (lasso(distinct, y, lambdas) / copies)[:, back]
+        return (lasso(distinct, y, lambdas) / copies)[:, back.ravel()]  # 2-D in NumPy 2.0.0
 
     rootn.check_solver(
         splits_evenly, loss=Squared(), penalty=L1(), budget=0, timeout=None

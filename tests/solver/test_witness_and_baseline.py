@@ -5,6 +5,7 @@ import shlex
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -84,16 +85,22 @@ def test_an_old_solver_as_the_baseline():
 
 def test_saved_evidence_as_the_baseline():
     def coarse(X, y, lambdas, sample_weight=None):
-        return lasso(X, y, lambdas * (1 + 1e-5), sample_weight)
+        """At most 0.02 standard errors off. A relative error would grow with the signal drawn."""
+        fits = lasso(X, y, lambdas, sample_weight)
+        if sample_weight is None:
+            fits[:, 0] += 0.02 / np.linalg.norm(X[:, 0])
+        return fits
 
-    serial.save(rootn.check_solver(lasso, seed=3, **LASSO), "old.json")
-    evidence = rootn.check_solver(coarse, baseline="old.json", **LASSO)
+    options = LASSO | {"without": ["units"]}  # The noise then has variance 1.
+    serial.save(rootn.check_solver(lasso, seed=3, **options), "old.json")
+    evidence = rootn.check_solver(coarse, baseline="old.json", **options)
+    evidence.require()
     assert evidence.seed == 3
     assert "accuracy is worse: the largest error went from" in evidence.facts["baseline"]
     assert evidence.tables[-1].header[2:4] == ("old error, se", "new error, se")
     for other in ({"seed": 4}, {"penalty": Ridge()}, {"without": ["ties"]}):
         with pytest.raises(InvalidArgument, match="other data"):
-            rootn.check_solver(coarse, baseline="old.json", **LASSO | other)
+            rootn.check_solver(coarse, baseline="old.json", **options | other)
 
 
 @pytest.mark.parametrize(("seconds", "words"), [(0.012, "nothing regressed"), (0.03, "by 3.0×")])
