@@ -1,7 +1,9 @@
 """`--rootn-solver`: a user's solver inside the claims."""
 
+import json
 import shlex
 
+import numba
 import numpy as np
 import pytest
 from planted import exact
@@ -12,6 +14,7 @@ from rootn.checks.path.experiment import set_up
 from rootn.checks.solver.child import Child
 from rootn.checks.solver.guest import Guest, hosting
 from rootn.checks.solver.instance import Objective
+from rootn.cli.main import main
 from rootn.estimators import L1, Huber, Logistic, Squared
 
 SOLVERS = """
@@ -47,6 +50,12 @@ def test_no_path(): return rootn.Evidence(check="", verdict=rootn.Verdict.HOLDS,
 LASSO = "--rootn-loss=squared", "--rootn-penalty=l1", "--rootn-timeout=0"
 
 
+@pytest.fixture(scope="module", autouse=True)
+def numba_is_loaded():
+    """pytester forgets the modules that a test imports, and numba's cannot be imported twice."""
+    numba.njit(lambda: 0)()
+
+
 @pytest.fixture
 def project(pytester):
     pytester.makepyfile(my_solvers=SOLVERS, test_mine=CLAIMS)
@@ -69,6 +78,28 @@ def test_a_wrong_solver_fails_and_so_does_its_replay(project, name, words):
     assert words in result.stdout.str()
     command = next(line for line in result.outlines if line.startswith("replay: "))
     project.runpytest(*shlex.split(command)[4:]).assert_outcomes(failed=1)
+
+
+def test_a_replay_file_names_the_solver_that_failed(project):
+    project.runpytest("--rootn-solver=my_solvers:heavy", *LASSO)
+    (file,) = (project.path / "rootn-report/replays").iterdir()
+    replay = "test_mine.py::test_lasso", f"--rootn-replay={file}"
+    result = project.runpytest(*replay)
+    result.assert_outcomes(failed=1)
+    assert "solver: my_solvers:heavy" in result.stdout.str()
+    assert main(["replay", str(file)]) == 1
+    assert main(["replay", str(file), "--solver=my_solvers:right"]) == 0
+
+    saved = json.loads(file.read_text())
+    assert saved["format"] == 2
+    for damaged in ([], {"timeout": "soon"}, {"report": "elsewhere"}):
+        file.write_text(json.dumps(saved | {"guest": damaged}))
+        assert project.runpytest(*replay).ret == pytest.ExitCode.USAGE_ERROR
+
+    del saved["guest"]
+    file.write_text(json.dumps(saved | {"format": 1}))
+    project.runpytest(*replay).assert_outcomes(passed=1)
+    project.runpytest(*replay, "--rootn-solver=my_solvers:heavy", *LASSO).assert_outcomes(failed=1)
 
 
 @pytest.mark.parametrize(

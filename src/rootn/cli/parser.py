@@ -84,7 +84,7 @@ def parser() -> argparse.ArgumentParser:
             "replay",
             "run a saved failure again",
             "This imports the claim or the solver that the file names. A claim that failed\n"
-            "under --solver needs that option again.",
+            "under --solver is replayed on that solver, unless --solver names another.",
             "rootn-report/replays/0c0aa77a75c2.json test_mine.py",
             "rootn-failures/5f1d2c0e9a7b4c36.json mine:mended_lasso",
         )

@@ -123,7 +123,8 @@ def _run(claim: _Claim, body: Callable[[Any], object], item: pytest.Function) ->
     def replay(example: object) -> str:
         if not (examples.restorable(example) or any(example is other for other in pinned)):
             return rerun
-        path = examples.save(settings.report / "replays", name, settings.seed, example)
+        folder = settings.report / "replays"
+        path = examples.save(folder, name, settings.seed, example, settings.guest_options)
         return _command(item, f"--rootn-replay={_short(item, path)}")
 
     if guest := settings.guest:
@@ -183,7 +184,8 @@ def _run(claim: _Claim, body: Callable[[Any], object], item: pytest.Function) ->
 
 def _command(item: pytest.Function, *options: str) -> str:
     node = f"{_short(item, item.path)}::{item.nodeid.partition('::')[2]}"
-    options += item.config.stash[SETTINGS].guest_options
+    for name, value in item.config.stash[SETTINGS].guest_options.items():
+        options += (f"--rootn-{name}" if value is True else f"--rootn-{name}={value}",)
     return shlex.join([_short(item, Path(sys.executable)), "-m", "pytest", node, *options])
 
 

@@ -1,6 +1,7 @@
 """The examples of a claim, as text that names them and as files that replay them."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,10 @@ from rootn.checks.seeds import fingerprint
 from rootn.designs import Design
 from rootn.designs.build import rebuild
 from rootn.errors import InvalidArgument
+from rootn.plugin.settings import GUEST_OPTIONS
 
-FORMAT = 1
+#: Format 2 adds a user's solver. An older rootn must refuse such a file, or it would test its own.
+FORMAT = 2
 
 
 def canonical(example: object) -> dict[str, Any]:
@@ -36,10 +39,12 @@ def label(example: object) -> str:
     return str(example) if isinstance(example, Design) else json.dumps(example, ensure_ascii=False)
 
 
-def save(folder: Path, claim: str, seed: int, example: object) -> Path:
-    """Write all that replays one example of a claim."""
-    path = folder / f"{fingerprint(claim, seed, key(example))[:12]}.json"
-    saved = {"format": FORMAT, "claim": claim, "seed": seed, "key": key(example)}
+def save(folder: Path, claim: str, seed: int, example: object, guest: Mapping[str, object]) -> Path:
+    """Write all that replays one example of a claim. `guest` has the options of a user's solver."""
+    path = folder / f"{fingerprint(claim, seed, key(example), *guest.items())[:12]}.json"
+    saved = {"format": 1, "claim": claim, "seed": seed, "key": key(example)}
+    if guest:
+        saved |= {"format": FORMAT, "guest": guest}
     folder.mkdir(parents=True, exist_ok=True)
     text = json.dumps(saved | canonical(example), default=lambda array: array.tolist())
     path.write_text(text, encoding="utf-8")
@@ -50,7 +55,10 @@ def load(path: Path) -> dict[str, Any]:
     try:
         saved: dict[str, Any] = json.loads(path.read_bytes())
         known = saved["format"] <= FORMAT and {"claim", "seed", "key"} <= saved.keys()
-    except (OSError, ValueError, KeyError, TypeError) as error:
+        for name, value in saved.get("guest", {}).items() if known else ():
+            if not isinstance(value, GUEST_OPTIONS[name]):
+                raise TypeError(f"its {name} is {shown(value)}")
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         remedy = "Pass the file that a failed claim named"
         raise InvalidArgument(str(path), f"is no replay file ({error!r})", remedy) from None
     if not known:

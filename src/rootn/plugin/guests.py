@@ -10,9 +10,10 @@ from rootn.checks.solver.guest import Guest, hosting
 from rootn.checks.solver.instance import Objective
 from rootn.checks.solver.names import load_solver, parse_loss, parse_penalty
 from rootn.errors import InvalidArgument
+from rootn.plugin.settings import GUEST_OPTIONS
 
 
-def invite(config: pytest.Config) -> tuple[Guest, tuple[str, ...]]:
+def invite(config: pytest.Config) -> tuple[Guest, dict[str, object]]:
     """The guest, and the options that bring it back in a replay."""
     option = config.option
     if not (option.rootn_loss and option.rootn_penalty):
@@ -26,13 +27,10 @@ def invite(config: pytest.Config) -> tuple[Guest, tuple[str, ...]]:
     except InvalidArgument as error:
         raise pytest.UsageError(f"--rootn-{error}") from None
     config.add_cleanup(child.close)
-    given = {
-        name: getattr(option, f"rootn_{name}") for name in ("solver", "loss", "penalty", "timeout")
-    }
-    options = [f"--rootn-{name}={value}" for name, value in given.items() if value is not None]
-    options += ["--rootn-intercept"] * option.rootn_intercept
-    objective = Objective(loss, penalty, option.rootn_intercept)
-    return Guest(option.rootn_solver, objective, child), tuple(options)
+    options = {name: getattr(option, f"rootn_{name}") for name in GUEST_OPTIONS}
+    given = {name: value for name, value in options.items() if value is not None}
+    objective = Objective(loss, penalty, bool(option.rootn_intercept))
+    return Guest(option.rootn_solver, objective, child), given
 
 
 def hosted(body: Callable[[Any], object], guest: Guest) -> Callable[[Any], object]:

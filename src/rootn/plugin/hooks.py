@@ -32,7 +32,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--rootn-solver", metavar="MODULE:FUNCTION", help="run path claims on this solver")
     add("--rootn-loss", metavar="LOSS", help="that solver's loss, such as squared or quantile:0.9")
     add("--rootn-penalty", metavar="PENALTY", help="its penalty, such as l1 or bridge:1.5")
-    add("--rootn-intercept", action="store_true", help="it returns (coef, intercept)")
+    add("--rootn-intercept", action="store_const", const=True, help="it returns (coef, intercept)")
     add("--rootn-timeout", type=float, metavar="SECONDS", help="for one call; 0 for no child")
     parser.addini("rootn_report", "folder of the report, from the rootdir (default: rootn-report)")
 
@@ -49,6 +49,10 @@ def pytest_configure(config: pytest.Config) -> None:
         raise pytest.UsageError(f"--rootn-report is {report}, a file. Pass a folder.")
     replay = _replay(here / option.rootn_replay) if option.rootn_replay else None
     seed = replay["seed"] if replay else worker.get("rootn_seed", option.rootn_seed)
+    # A failure is replayed on the solver that failed, unless the command line names another.
+    for name, value in (replay or {}).get("guest", {}).items():
+        if getattr(option, f"rootn_{name}") is None:
+            setattr(option, f"rootn_{name}", value)
     settings = Settings(seed, option.rootn_profile, report, replay)
     if option.rootn_solver:
         from rootn.plugin.guests import invite

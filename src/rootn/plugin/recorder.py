@@ -37,7 +37,11 @@ class Recorder:
         if not self.finished:
             if self.settings.replay and exitstatus == pytest.ExitCode.OK:
                 session.exitstatus = pytest.ExitCode.USAGE_ERROR
-                self.lines = [(f"No claim here is {self.settings.replay['claim']}.", "red")]
+                guest = self.settings.guest
+                skipped = f", or it was not decided on {guest}: see -rs" if guest else ""
+                self.lines = [
+                    (f"No claim here is {self.settings.replay['claim']}{skipped}.", "red")
+                ]
             elif self.settings.guest and exitstatus == pytest.ExitCode.OK:
                 session.exitstatus = pytest.ExitCode.NO_TESTS_COLLECTED
                 self.lines = [(f"No claim was decided on {self.settings.guest}: see -rs.", "red")]

@@ -1,7 +1,7 @@
 """The settings of one pytest run, and what it keeps on a test item."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from rootn.checks.solver.guest import Guest
 
 PROFILES = ("quick", "default", "deep")
+#: The options, after `--rootn-`, that describe a user's solver.
+GUEST_OPTIONS = {"solver": str, "loss": str, "penalty": str, "timeout": float, "intercept": bool}
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Settings:
     replay: dict[str, Any] | None
     #: The user's solver, and the options that name it.
     guest: "Guest | None" = None
-    guest_options: tuple[str, ...] = ()
+    guest_options: dict[str, object] = field(default_factory=dict)
 
     def draws(self, default: int) -> int:
         """How many examples to draw for a claim that draws `default` in the default profile."""
