@@ -64,9 +64,8 @@ def audit(
         return _assembled(conditions, [], facts, subject, root.seed)
 
     solved = penalty or L1()
-    # Each t costs a fit, and searches and differences of a user's function make fits dear.
-    cheap = subject.loss and not subject.loss.measured and is_certified(subject.loss, solved)
-    count = 9 if cheap else 5 if subject.loss else 3
+    # Each t costs a fit, and a search makes fits dear.
+    count = 9 if is_certified(subject.loss, solved) else 5 if subject.loss else 3
     points = weights.grid(count) if isinstance(weights, Interval) else weights
     simulation = Simulation.of(subject, solved, law, points, root.child(design.recipe), n_jobs)
     study = Conclusions.of(simulation, law, subject.minimum)

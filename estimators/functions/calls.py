@@ -23,6 +23,8 @@ class Function:
     function: Callable[..., Any]
     role: str
     names: tuple[str, ...]
+    #: Whether it must have a value wherever it is called.
+    defined: bool = True
 
     def __post_init__(self) -> None:
         if not callable(self.function):
@@ -54,7 +56,7 @@ class Function:
     def __call__(self, *arguments: Any) -> Array:
         """Values at flat arrays. NaN is refused, unless overflow made it: it is then infinite."""
         values = self.raw(arguments[0].shape, *arguments)
-        if (lost := np.isnan(values)).any():
+        if self.defined and (lost := np.isnan(values)).any():
             point = _entries(arguments, int(lost.argmax()))
             if all(np.isfinite(a).all() for a in point) and not self._overflows(point):
                 raise self.refusal("returned NaN", point, "Make it defined there")

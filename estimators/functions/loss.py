@@ -1,7 +1,7 @@
 """`Loss.from_function`: a loss whose derivatives, kinks and convexity are found from its values."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,8 +9,10 @@ import numpy as np
 
 from rootn.arguments import Array
 from rootn.estimators.functions.calls import EPS, Function
+from rootn.estimators.functions.exact import Parabola, Straight
 from rootn.estimators.functions.scan import POINTS, Scan
-from rootn.estimators.losses import Kink, Loss, Squared, TwoSlopes, follows_residual
+from rootn.estimators.functions.table import Table
+from rootn.estimators.losses import Kink, Loss, Squared, follows_residual
 
 #: Central differences step this share of the argument's size, for ρ' and for ρ''.
 FIRST, SECOND = 1e-5, 2e-4
@@ -43,6 +45,7 @@ class Measured(Loss):
 
     rho: Function
     slope: Function | None
+    _tables: dict[tuple[int, float], Table] = field(default_factory=dict, compare=False)
     measured = True
 
     def __repr__(self) -> str:
@@ -53,9 +56,13 @@ class Measured(Loss):
 
     def _local(self, y: Array, eta: Array) -> tuple[Callable[[Array], Array], Array]:
         """The loss as a function of a move in η, and the length that moves are measured by."""
-        return lambda move: self.value(y, eta + move), np.maximum(np.abs(eta), 1.0)
+        return lambda move: self.value(y, eta + move), np.maximum(np.abs(eta), self._unit)
 
-    def _differenced(self, y: Array, eta: Array) -> Array:
+    @property
+    def _unit(self) -> float:
+        return 1.0
+
+    def _slope(self, y: Array, eta: Array) -> Array:
         moved, length = self._local(y, eta)
         length *= FIRST
         with np.errstate(invalid="ignore", over="ignore"):
@@ -65,9 +72,49 @@ class Measured(Loss):
         return slope
 
     def derivative(self, y: Array, eta: Array) -> Array:
-        return self._differenced(y, eta) if self.slope is None else _entrywise(self.slope, y, eta)
+        return self._tabulated(1, y, eta) if self.slope is None else _entrywise(self.slope, y, eta)
 
     def curvature(self, y: Array, eta: Array) -> Array:
+        return self._tabulated(2, y, eta) if self.slope is None else self._bend(y, eta)
+
+    def _differences(self, degree: int, y: Array, eta: Array) -> Array:
+        return self._slope(y, eta) if degree == 1 else self._bend(y, eta)
+
+    def _tabulated(self, degree: int, y: Array, eta: Array) -> Array:
+        """A derivative from tables, which cost far less than the function, or else differenced."""
+        values = self._looked_up(degree, y, eta)
+        if values is None:
+            return self._differences(degree, y, eta)
+        if len(missing := np.flatnonzero(np.isnan(values))):
+            y, eta = (np.broadcast_to(a, values.shape).flat[missing] for a in (y, eta))
+            values.flat[missing] = self._differences(degree, y, eta)
+        return values
+
+    def _looked_up(self, degree: int, y: Array, eta: Array) -> Array | None:
+        if not ((y == 0) | (y == 1)).all():
+            return None
+        return np.where(y, self._table(degree, 1.0)(1 - eta), self._table(degree, 0.0)(-eta))
+
+    def _table(self, degree: int, y: float) -> Table:
+        """A derivative at one y, as a function of the residual."""
+        if (degree, y) not in self._tables:
+            # A table reaches far beyond the data, so NaN only leaves a gap in it.
+            loss = replace(self, rho=replace(self.rho, defined=False))
+            vars(loss)["_scans"] = self._scans
+
+            def curve(r: Array) -> Array:
+                return loss._differences(degree, np.full(r.shape, y), y - r)
+
+            def error(r: Array) -> Array:
+                at = np.full(r.shape, y), y - r
+                again = 1.0 if degree == 1 else 16 * FIRST / SECOND**2 / loss._local(*at)[1]
+                return 2 * loss.derivative_error(*at) * again
+
+            kinks = [kink.residual for kink in self._scans[int(y)].kinks]
+            self._tables[degree, y] = Table.of(curve, error, self._unit, kinks)
+        return self._tables[degree, y]
+
+    def _bend(self, y: Array, eta: Array) -> Array:
         moved, length = self._local(y, eta)
         h = SECOND * length
         with np.errstate(invalid="ignore", over="ignore"):
@@ -123,7 +170,7 @@ class Measured(Loss):
         if self.slope is not None:
             known = np.isfinite(self.rho.raw(_Y.shape, _Y, _ETA))
             y, eta = _Y[known], _ETA[known] + 1 / 97
-            given, found = self.derivative(y, eta), self._differenced(y, eta)
+            given, found = self.derivative(y, eta), self._slope(y, eta)
             if (gaps := np.abs(given - found)).max() > 1e-4 * np.abs(found).max():
                 i = int(gaps.argmax())
                 problem = f"gave {given[i]:.6g}, but the loss has slope {found[i]:.6g},"
@@ -138,31 +185,38 @@ class OfResidual(Measured):
         self._of(POINTS[np.abs(POINTS) < 100])
         return [Scan(lambda r: self.rho.raw(r.shape, r, np.zeros(r.shape)))]
 
+    @property
+    def _unit(self) -> float:
+        return self._scans[0].unit
+
     def _of(self, residual: Array) -> Array:
         return _entrywise(self.rho, residual, np.zeros(residual.shape))
 
     def _local(self, y: Array, eta: Array) -> tuple[Callable[[Array], Array], Array]:
         residual = y - eta
-        length = np.maximum(np.abs(residual), self._scans[0].unit)
+        length = np.maximum(np.abs(residual), self._unit)
         return lambda move: self._of(residual - move), length
 
-    def _differenced(self, y: Array, eta: Array) -> Array:
-        slope = super()._differenced(y, eta)
+    def _slope(self, y: Array, eta: Array) -> Array:
+        slope = super()._slope(y, eta)
         for kink in self.kinks:
             if kink.step:  # a step has no slope, though a difference across it shows one
-                width = FIRST * max(abs(kink.residual), self._scans[0].unit)
+                width = FIRST * max(abs(kink.residual), self._unit)
                 slope = np.where(np.abs(y - eta - kink.residual) <= 1.01 * width, 0.0, slope)
         return slope
 
-    def curvature(self, y: Array, eta: Array) -> Array:
+    def _looked_up(self, degree: int, y: Array, eta: Array) -> Array:
+        return self._table(degree, 0.0)(y - eta)
+
+    def _bend(self, y: Array, eta: Array) -> Array:
         """Beside a kink it is taken a step further off, so that it belongs to one side."""
         residual = y - eta
         for kink in self.kinks:
-            width = 1.01 * SECOND * max(abs(kink.residual), self._scans[0].unit)
+            width = 1.01 * SECOND * max(abs(kink.residual), self._unit)
             if (near := np.abs(residual - kink.residual) < width).any():
                 aside = kink.residual + np.copysign(width, residual - kink.residual)
                 residual = np.where(near, aside, residual)
-        return super().curvature(residual, np.zeros(1))
+        return super()._bend(residual, np.zeros(1))
 
     def derivative_error(self, y: Array, eta: Array) -> Array:
         if self.slope is not None:
@@ -191,40 +245,3 @@ class OfResidual(Measured):
         if right > 0 and equals(right * POINTS**2):
             return Squared() if right == 1 else Parabola(self.rho, right)
         return self
-
-
-@dataclass(frozen=True, repr=False)
-class Straight(TwoSlopes):
-    """A function that proved linear on each side of a zero residual."""
-
-    rho: Function
-    below: float
-    above: float
-    __repr__ = Measured.__repr__
-
-    @property
-    def slopes(self) -> tuple[float, float]:
-        return self.below, self.above
-
-
-@dataclass(frozen=True, repr=False)
-class Parabola(Loss):
-    """A function that proved a multiple of the squared residual."""
-
-    rho: Function
-    factor: float
-    pools = True
-    __repr__ = Measured.__repr__
-
-    @property
-    def squares(self) -> float:
-        return self.factor
-
-    def value(self, y: Array, eta: Array) -> Array:
-        return self.factor * Squared().value(y, eta)
-
-    def derivative(self, y: Array, eta: Array) -> Array:
-        return self.factor * Squared().derivative(y, eta)
-
-    def curvature(self, y: Array, eta: Array) -> Array:
-        return self.factor * Squared().curvature(y, eta)
