@@ -123,7 +123,8 @@ class Conclusions:
         if (error := self.path_error(law)) > tolerance / 2:
             reason = f"quadrature gives the limit path only to {error:.2g} sd"
             coupled = replace(coupled, verdict=Verdict.UNDECIDED, reason=reason)
-        scores = simulation.replicate("score", lambda *a: sampler.draw(*a).score, runs.ladder)
+        ladder = sampler.led_in(runs.ladder)
+        scores = simulation.replicate("score", lambda *a: sampler.draw(*a).score, ladder)
         draws = law.scores(65_536, simulation.stream.child("limit").generator())
         normal = has_law("normal score", scores, draws, regime=regime, climb=True)
         facts = {"sup over t": f"finite-dimensional, at {len(simulation.t)} values"}

@@ -36,12 +36,15 @@ class WholeRows(Sampler):
         self.design, self.contrast, self.atoms = design, contrast, atoms
         self.free, self.name = (False, "rows") if atoms is None else (True, "counts")
         self.largest_n = 1e12 if self.free else 2e7 / (len(contrast.start) + 2)
+        self.rows_up_to = 0 if atoms is None else atoms.y.size // 4
 
     def width(self, n: int) -> float:
-        return n * (len(self.contrast.start) + 2) if self.atoms is None else self.atoms.X.size
+        if self.atoms is None or n <= self.rows_up_to:
+            return n * (len(self.contrast.start) + 2)
+        return self.atoms.X.size
 
     def draw(self, n: int, size: int, rng: np.random.Generator) -> Sample:
-        if self.atoms is None:
+        if self.atoms is None or n <= self.rows_up_to:
             X, signal = self.design.columns.draw(size, n, rng)
             rows = Rows(X, self.design.response.draw(signal, rng), np.full((1, n), 1 / n))
         else:

@@ -139,12 +139,14 @@ def _normal_score(experiment: Experiment) -> Evidence:
             directions[f"score[{i}] − score[{j}]"] = (axes[i] - axes[j]) / np.sqrt(2)
     whiten = np.linalg.inv(np.linalg.cholesky(experiment.law.score_covariance))
     project = (np.array(list(directions.values())) @ whiten).T
+    sampler = experiment.sampler
+    ladder = sampler.led_in(experiment.ladder)
     return rules.converges_in_law(
         "normal score",
-        experiment.replicate("score", lambda sample: sample.score @ project),
+        replace(experiment, ladder=ladder).replicate("score", lambda sample: sample.score @ project),
         [rules.Reference(name, ndtr, 1.0) for name in directions],
         regime=score_regime(experiment),
-        climb=not (experiment.sampler.free or experiment.sampler.local),
+        climb=ladder != experiment.ladder or not (sampler.free or sampler.local),
     )
 
 

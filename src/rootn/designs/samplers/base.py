@@ -36,6 +36,8 @@ class Sampler(ABC):
     #: Whether a fit is only known to be the minimum near the target, if the penalty is not convex.
     local: ClassVar[bool] = False
     largest_n: float = 1e7
+    #: Up to this n a sample is drawn as plain rows, since a large table's counts cost more.
+    rows_up_to: int = 0
 
     def __init__(self, population: Population) -> None:
         self.population = population
@@ -43,6 +45,10 @@ class Sampler(ABC):
     @property
     def ladder(self) -> tuple[int, ...]:
         return (10**6, 10**8, 10**10) if self.free else (10**3, 10**4, 10**5)
+
+    def led_in(self, ladder: tuple[int, ...]) -> tuple[int, ...]:
+        """`ladder`, after any lower rungs that cost far less than its own."""
+        return (*(n for n in (10**3, 10**4) if n <= self.rows_up_to and n < ladder[0]), *ladder)
 
     @abstractmethod
     def width(self, n: int) -> float:

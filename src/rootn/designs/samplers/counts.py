@@ -5,6 +5,7 @@ import numpy as np
 from rootn.designs.columns import Atoms
 from rootn.designs.population import Population
 from rootn.designs.samplers.base import Sample, Sampler
+from rootn.designs.samplers.rows import RowsSampler
 from rootn.estimators import Squared
 from rootn.estimators.data import Rows
 
@@ -21,13 +22,18 @@ class CountsSampler(Sampler):
         self.free = self.response.has_sums
         self.name = "counts" if self.free else "rows, summed at each atom"
         self.largest_n = 1e12 if self.free else 1e8
+        self.rows_up_to = 0 if atoms.fixed else len(atoms.X) // 4
         if not population.loss.pools:
             self.y, self.shares = population.integrals.rule(atoms.signal)
 
     def width(self, n: int) -> float:
+        if n <= self.rows_up_to:
+            return RowsSampler(self.population).width(n)
         return self.atoms.X.size * (1 if self.population.loss.pools else self.y.shape[1])
 
     def draw(self, n: int, size: int, rng: np.random.Generator) -> Sample:
+        if n <= self.rows_up_to:
+            return RowsSampler(self.population).draw(n, size, rng)
         X, counts = self.atoms.X, self.atoms.counts(size, n, rng)
         if self.population.loss.pools:
             y = self.response.means(self.atoms.signal, counts, rng)
