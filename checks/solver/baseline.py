@@ -16,6 +16,8 @@ from rootn.reports import serial
 _ERRORS, _TIMES = "Worst error on each data set", "Time on each data set"
 #: Time is worse beyond this ratio of medians, and this many seconds, on this many data sets.
 _SLOWER, _NOTICEABLE, _TIMED = 1.5, 2e-4, 5
+#: On fewer, which is all that a slow rung affords, it must be beyond these seconds on each.
+_UNMISTAKABLE = 0.1
 #: Accuracy within the tolerance is worse beyond this ratio, and this share of the tolerance.
 _COARSER, _FELT = 10, 0.02
 
@@ -71,7 +73,8 @@ def compare(old: Sequence[Mark], new: Sequence[Mark], tolerance: float) -> tuple
         times = [statistics.median(mark.seconds for mark in marks) for marks in (was, now)]
         if errors[1] > max(_COARSER * errors[0], _FELT * tolerance):
             coarser.append(f"from {errors[0]:.2g} to {errors[1]:.2g} at n = {n}")
-        timed = len(now) >= _TIMED and times[0] > 0
+        least = min(b.seconds - a.seconds for a, b in zip(was, now, strict=True))
+        timed = times[0] > 0 and (len(now) >= _TIMED or least > _UNMISTAKABLE)
         if timed and times[1] > max(_SLOWER * times[0], times[0] + _NOTICEABLE):
             slower.append(f"{times[1] / times[0]:.1f}× at n = {n}")
         figures = [f"{value:.3g}" for value in (*errors, *(1e3 * t for t in times))]

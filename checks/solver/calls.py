@@ -5,7 +5,7 @@ import reprlib
 import time
 import traceback
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -65,10 +65,18 @@ def checked_solver(name: str, solver: Solver) -> Solver:
 
 def weight_parameter(solver: Solver) -> inspect.Parameter | None:
     """The solver's `sample_weight`, if its signature names one."""
+    return _parameters(solver).get("sample_weight")
+
+
+def takes_any_keyword(solver: Solver) -> bool:
+    return any(each.kind is each.VAR_KEYWORD for each in _parameters(solver).values())
+
+
+def _parameters(solver: Solver) -> Mapping[str, inspect.Parameter]:
     try:
-        return inspect.signature(solver).parameters.get("sample_weight")
+        return inspect.signature(solver).parameters
     except ValueError:  # Compiled functions may have no signature.
-        return None
+        return {}
 
 
 def call(solver: Solver, request: Request) -> Answer:

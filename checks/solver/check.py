@@ -16,7 +16,7 @@ from rootn.checks.replications import checked_jobs
 from rootn.checks.seeds import Stream, fingerprint, stream_for
 from rootn.checks.solver import baseline as baselines
 from rootn.checks.solver import witness
-from rootn.checks.solver.calls import Solver, weight_parameter
+from rootn.checks.solver.calls import Solver, takes_any_keyword, weight_parameter
 from rootn.checks.solver.child import TIMEOUT, Child
 from rootn.checks.solver.coupled import beside_the_limit
 from rootn.checks.solver.diagnosis import diagnose
@@ -78,7 +78,7 @@ def check_solver(
     )
     children = [Child(solver, timeout) for _ in range(effective_n_jobs(checked_jobs(n_jobs) or 1))]
     old = Child(baseline, timeout, "baseline") if callable(baseline) else None
-    weighted = all(weight_parameter(c.solver) for c in (children[0], old) if c is not None)
+    weighted = weight_parameter(solver) is not None
     if not isinstance(failures, str | PathLike):
         raise InvalidArgument("failures", f"is {shown(failures)}", "Pass the path of a folder")
 
@@ -113,6 +113,9 @@ def check_solver(
         tables += (table,)
     if left_out:
         facts["left out"] = ", ".join(left_out)
+    if not weighted and "weights" not in left_out and takes_any_keyword(solver):
+        note = "It was given no weights: for those, name sample_weight among its parameters."
+        evidence = replace(evidence, notes=(*evidence.notes, note))
     return replace(evidence, facts=facts | {"data": _data(survey)}, tables=tables)
 
 
@@ -128,19 +131,20 @@ def _explained(
         facts["cause"] = cause
     facts["design"] = str(scenario or "the one set beside the limit law")
     try:
-        path = witness.save(trial, address, survey.tolerance, folder.absolute())
+        path = witness.save(trial, cause, address, survey.tolerance, folder.absolute())
     except OSError as error:
         notes.append(f"The witness was not saved: {error}. Pass another folder as failures=.")
     else:
         facts["witness"] = f"{short(path)}: {witness.size_of(trial.instance)}"
         facts["replay"] = witness.command(path, address, trial.instance.objective, child.timeout)
+    child.close()  # A replay starts afresh, without what earlier calls left behind.
     if not trial.fatal and repeated(child, trial).error <= survey.tolerance:
         notes.append("The same call passed when repeated: the fault turns on state or on chance.")
     others = {f.trial.answer.misconduct: str(f.trial) for f in reversed(found)}
     notes += [
         f"On another data set, {text}"
         for kind, text in others.items()
-        if kind not in ("", trial.answer.misconduct)
+        if kind != trial.answer.misconduct
     ]
     return replace(evidence, reason=str(trial), facts=facts, notes=tuple(notes))
 

@@ -16,6 +16,8 @@ TIMEOUT = 30.0
 HANGS, KILLS = "hangs", "kills its process"
 #: Seconds allowed for starting Python and importing the solver, and extra for its first call.
 _TO_LOAD, _TO_WARM_UP = 120.0, 5.0
+#: Seconds for the last call to reach the child's queue, before the child is killed.
+_TO_HAND_OVER = 0.2
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -29,6 +31,7 @@ class Child:
         self.solver, self.name = checked_solver(name, solver), name
         self.timeout = None if timeout is None else number("timeout", timeout, high=1e6)
         self._pool: Any = None
+        self._last: Any = None
 
     def __enter__(self) -> Self:
         return self
@@ -38,8 +41,10 @@ class Child:
 
     def close(self) -> None:
         if self._pool is not None:
+            if self._last is not None:  # loky's thread raises if a kill overtakes a call.
+                loky.wait([self._last], _TO_HAND_OVER)
             self._pool.shutdown(kill_workers=True)
-            self._pool = None
+            self._pool = self._last = None
 
     def submit(self, request: Request) -> Callable[[], Answer]:
         """Start a call, and give a function that waits for it. Wait in the order of starting."""
@@ -52,7 +57,7 @@ class Child:
             grace = timeout + _TO_WARM_UP  # The first call may compile.
         pending: Any = None
         with contextlib.suppress(loky.BrokenProcessPool):
-            pending = self._pool.submit(_call, request)
+            pending = self._last = self._pool.submit(_call, request)
 
         def wait() -> Answer:
             try:

@@ -74,7 +74,8 @@ def beside_the_limit(survey: Survey, child: Child, weighted: bool) -> tuple[Tabl
             if trial.answer.fits is None:
                 return ()
             fits = np.roll([trial.answer.fits, trial.optimum], first, axis=2)
-            apart = np.abs(np.sqrt(n) * (fits - law.target) - limit) / law.sd
+            with np.errstate(over="ignore"):
+                apart = np.abs(np.sqrt(n) * (fits - law.target) - limit) / law.sd
             distances.append(apart.max(axis=(1, 2)))
             if (spent := spent + trial.answer.seconds) > pace.budget / 4:
                 break

@@ -16,15 +16,21 @@ from rootn.checks.solver.trial import Trial
 
 #: From the problem and the solver's fits, to the problem that it may have solved and its fits.
 Reading: TypeAlias = Callable[[Instance, Array], tuple[Instance, Array]]
+#: A reading that takes a constant c first.
+Family: TypeAlias = Callable[[float, Instance, Array], tuple[Instance, Array]]
 _COMPARED = 5
+#: Fits this many standard errors off have blown up, and solve no problem at all.
+_DIVERGED = 1e30
+#: A factor below this cannot be told from 0.
+_NIL = 1e-7
 
 
 def diagnose(failures: Sequence[Trial], tolerance: float) -> str:
     """The cause of the first failure, in the light of the others, or "" if none fits."""
     first = failures[0]
-    if first.answer.fits is None:
+    if first.error >= _DIVERGED:
         return ""
-    wrong = [trial for trial in failures if trial.answer.fits is not None]
+    wrong = [trial for trial in failures if trial.error < _DIVERGED]
     others = [trial for trial in wrong[1:] if len(trial.instance.y) <= 10_000]
     # Causes that agree at one n, such as c·λ and λ/n, part at another.
     others.sort(key=lambda trial: len(trial.instance.y) == len(first.instance.y))
@@ -61,7 +67,8 @@ def _readings(trials: Sequence[Trial], tolerance: float) -> Iterator[tuple[str, 
         cause = "weights not normalised: it divides the loss by the rows, not by the total weight"
         yield cause, _unnormalised
     if instance.objective.intercept:
-        yield "intercept penalised: it treats the intercept as one more coefficient", _all_penalised
+        cause = "intercept penalised: it treats the intercept as one more coefficient"
+        yield cause, partial(_all_penalised, 1)
     for spread in _SPREADS:
         for back in (True, False):
             cause = f"columns standardised: it penalises columns scaled to unit {spread}"
@@ -71,18 +78,21 @@ def _readings(trials: Sequence[Trial], tolerance: float) -> Iterator[tuple[str, 
     # Fits that are 0 at every λ > 0 suit any large factor, and a local minimum just as well.
     telling = [t for t in trials if t.fits[t.instance.lambdas > 0][:, t.instance.penalised].any()]
     summed = "it sums the loss where the objective takes its mean"
-    yield f"behaves like λ/n: {summed}", partial(_scaled, 1, -1)
+    yield f"behaves like λ/n: {summed}", partial(_scaled, -1, 1)
     if telling or instance.objective.convex:
         yield "behaves like n·λ: its penalty is n times too heavy", partial(_scaled, 1, 1)
-    if not telling:
-        return
-    rough = _factor(telling[:1], 0, range(-6, 7))
-    if _explains(partial(_scaled, rough, 0), telling[0], tolerance):
+    if telling and (rough := _rough(telling[0], partial(_scaled, 0), range(-6, 7), tolerance)):
         causes = {0: "c·λ with c = {}", -1: "λ/n, times {}: " + summed, 1: "n·λ, times {}"}
         for power, cause in causes.items():
             start = np.log10(rough / telling[0].instance.total ** power)
-            c = _factor(telling, power, [start])
-            yield f"behaves like {cause.format(_figure(c))}", partial(_scaled, c, power)
+            c = _factor(telling, partial(_scaled, power), [start])
+            yield f"behaves like {cause.format(_figure(c))}", partial(_scaled, power, c)
+    if instance.objective.intercept and (
+        rough := _rough(trials[0], _all_penalised, range(-1, 4), tolerance)
+    ):
+        c = _factor(trials, _all_penalised, [np.log10(rough)])
+        cause = f"intercept penalised: like the coefficient of a column that is all {_figure(c)}"
+        yield cause, partial(_all_penalised, c)
 
 
 def _reversed(instance: Instance, fits: Array) -> tuple[Instance, Array]:
@@ -98,12 +108,12 @@ def _unweighted(instance: Instance, fits: Array) -> tuple[Instance, Array]:
 
 
 def _unnormalised(instance: Instance, fits: Array) -> tuple[Instance, Array]:
-    return _scaled(len(instance.y) / instance.total, 0, instance, fits)
+    return _scaled(0, len(instance.y) / instance.total, instance, fits)
 
 
-def _all_penalised(instance: Instance, fits: Array) -> tuple[Instance, Array]:
-    objective = replace(instance.objective, intercept=False)
-    return replace(instance, objective=objective, X=instance.columns), fits
+def _all_penalised(c: float, instance: Instance, fits: Array) -> tuple[Instance, Array]:
+    objective, scales = replace(instance.objective, intercept=False), c**~instance.penalised
+    return replace(instance, objective=objective, X=instance.columns * scales), fits / scales
 
 
 _SPREADS: dict[str, Callable[[Array, Array], Array]] = {
@@ -125,21 +135,30 @@ def _standardised(
     return replace(instance, X=instance.X / scales[instance.penalised]), fits * scales**back
 
 
-def _scaled(c: float, power: int, instance: Instance, fits: Array) -> tuple[Instance, Array]:
+def _scaled(power: int, c: float, instance: Instance, fits: Array) -> tuple[Instance, Array]:
     factor = c * instance.total**power
     return replace(instance, lambdas=factor * instance.lambdas), fits
 
 
-def _factor(trials: Sequence[Trial], power: int, exponents: Iterable[float]) -> float:
-    """The c, near 10 to one of `exponents`, for which the fits best suit c·n^power·λ."""
+def _rough(
+    trial: Trial, family: Family, exponents: Iterable[float], tolerance: float
+) -> float | None:
+    """The c that explains one trial, if any does."""
+    c = _factor([trial], family, exponents)
+    return c if _explains(partial(family, c), trial, tolerance) else None
+
+
+def _factor(trials: Sequence[Trial], family: Family, exponents: Iterable[float]) -> float:
+    """The c, near 10 to one of `exponents`, whose reading the fits best suit."""
 
     def shortfall(exponent: float) -> float:
         total = 0.0
         for trial in trials:
-            instance, fits = _scaled(10.0**exponent, power, trial.instance, trial.fits)
+            instance, fits = family(10.0**exponent, trial.instance, trial.fits)
             optimum, certified = minimisers(instance)
-            gap = instance.gaps(fits, optimum, certified).sum() if certified.any() else 1e300
-            total += np.log1p(gap / trial.error**2)  # No one data set may outvote the rest.
+            gap = instance.gaps(fits, optimum, certified).sum() if certified.any() else np.inf
+            # No one data set may outvote the rest.
+            total += np.log1p(min(gap, _DIVERGED**2) / trial.error**2)
         return total
 
     start = min(sorted(exponents, key=abs), key=shortfall)
@@ -151,4 +170,4 @@ def _factor(trials: Sequence[Trial], power: int, exponents: Iterable[float]) -> 
 def _figure(c: float) -> str:
     """With enough digits to tell it from 1."""
     digits = 3 - int(np.log10(np.clip(abs(c - 1), 1e-6, 1)))
-    return f"{c:.{digits}g}"
+    return f"{c:.{digits}g}" if c >= _NIL else "0"

@@ -10,6 +10,7 @@ from rootn.arguments import Array, Mask
 from rootn.estimators import Loss, Penalty
 
 _ROUNDING = 16 * np.finfo(np.float64).eps
+_SINGLE = float(np.finfo(np.float32).eps)
 #: Distances under this many standard errors are not worth a look at the objective.
 _NEGLIGIBLE = 1e-6
 
@@ -115,17 +116,32 @@ class Instance:
         with np.errstate(all="ignore"):
             losses = loss.value(self.y, fits @ self.columns.T)
             cost = penalty.value(fits[..., self.penalised], lambdas[..., None]).sum(axis=-1)
-            value, size = losses @ self.shares + cost, np.abs(losses) @ self.shares + cost
-        scale, finite = self.size / self.dispersion, np.isfinite(value)
-        return np.where(finite, scale * value, np.inf), np.where(
-            finite, scale * _ROUNDING * size, 0
-        )
+            scale = self.size / self.dispersion
+            value = scale * (losses @ self.shares + cost)
+            rounding = scale * _ROUNDING * (np.abs(losses) @ self.shares + cost)
+        finite = np.isfinite(value)
+        return np.where(finite, value, np.inf), np.where(finite, rounding, 0)
 
     def gaps(self, fits: Array, optimum: Array, at: Mask | slice = slice(None)) -> Array:
         """By how much each fit's standardised objective surely exceeds the optimum's."""
         values, rounding = self.values(np.stack([fits[at], optimum[at]]), self.lambdas[at])
-        gaps: Array = np.maximum(values[0] - values[1] - rounding.sum(axis=0), 0)
+        slack = rounding.sum(axis=0) + self._blur(fits[at])
+        gaps: Array = np.maximum(values[0] - values[1] - slack, 0)
         return gaps
+
+    def _blur(self, fits: Array) -> Array | float:
+        """What rounding to single precision may cost these fits, if they show it.
+
+        It is of first order at a corner of the loss, and elsewhere too small to matter.
+        """
+        loss = self.objective.loss
+        with np.errstate(over="ignore"):
+            if loss.smooth or (fits != fits.astype(np.float32)).any():
+                return 0.0
+        eta, shift = fits @ self.columns.T, _SINGLE * np.abs(fits) @ np.abs(self.columns).T
+        below, here, above = (loss.value(self.y, eta + side * shift) for side in (-1, 0, 1))
+        blur: Array = (np.maximum(below, above) - here) @ self.shares
+        return blur * self.size / self.dispersion
 
     def errors(self, fits: Array, optimum: Array) -> Array:
         """Each fit's distance from the optimum in standard errors, in its worst coordinate.
@@ -135,6 +151,6 @@ class Instance:
         """
         with np.errstate(over="ignore"):
             errors: Array = np.abs((fits - optimum) / self.standard_errors).max(axis=1)
-        if (far := errors > _NEGLIGIBLE).any():
-            errors[far] = np.minimum(errors[far], np.sqrt(2 * self.gaps(fits, optimum, far)))
+            if (far := errors > _NEGLIGIBLE).any():
+                errors[far] = np.minimum(errors[far], np.sqrt(2 * self.gaps(fits, optimum, far)))
         return errors

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from rootn.checks import progress
 from rootn.checks.seeds import Stream
+from rootn.checks.solver.calls import weight_parameter
 from rootn.checks.solver.child import Child
 from rootn.checks.solver.generate import generate
 from rootn.checks.solver.optimum import Solved, solved
@@ -96,7 +97,7 @@ class Survey:
         seconds = job.seconds + trial.answer.seconds
         self.marks.append(Mark(job.number, job.n, trial.error, trial.answer.seconds))
         self.judge(trial, job.scenario)
-        if old is not None:
+        if old is not None and (trial.instance.weights is None or weight_parameter(old.solver)):
             before = begin(old, job.solved, trial.seed)()
             self.old_marks.append(Mark(job.number, job.n, before.error, before.answer.seconds))
             seconds += 0.0 if before.fatal else before.answer.seconds

@@ -24,14 +24,21 @@ def symptom(trials: Sequence[Trial], tolerance: float) -> str:
     """One that the first trial shows, and most wrong fits share, or "" if there is none."""
     votes: dict[str, float] = defaultdict(float)
     for trial in (voters := trials[:_VOTERS]):
-        wrong = np.flatnonzero(trial.errors > tolerance)
+        wrong = _telling(trial, tolerance)
         for t in wrong:
-            for found in _symptoms(trial, int(t), tolerance):
+            for found in _symptoms(trial, t, tolerance):
                 if trial is trials[0] or found in votes:
                     votes[found] += 1 / len(wrong) / len(voters)
     early = [found for found in votes if found not in (_LOCAL, _HELD, _SPURIOUS)]
     ranked = [_LOCAL, _HELD, *sorted(early, reverse=True), _SPURIOUS]
     return next((found for found in ranked if votes[found] > 0.5), "")
+
+
+def _telling(trial: Trial, tolerance: float) -> list[int]:
+    """The wrong fits. Any penalty that is too heavy gives all zeros, so those count only alone."""
+    wrong = trial.errors > tolerance
+    moved = wrong & trial.fits[:, trial.instance.penalised].any(axis=1)
+    return [int(t) for t in np.flatnonzero(moved if moved.any() else wrong)]
 
 
 def _symptoms(trial: Trial, t: int, tolerance: float) -> Iterator[str]:
@@ -87,6 +94,11 @@ def _lags(trial: Trial, t: int) -> bool:
         return False
     error = fits[t] - optimum[t]
     if error @ instance.information @ error < 0.75 * np.sum((error / instance.steps) ** 2):
+        return True
+    # Gradient steps of one length settle the stiff directions, and leave columns of small spread.
+    hessian = instance.information[np.ix_(error != 0, error != 0)]
+    pull = hessian @ error[error != 0]
+    if pull @ hessian @ pull < 0.1 * instance.information.diagonal().max() * (pull @ pull):
         return True
     # A warm start that passed the stopping rule as it was.
     return bool(t and (fits[t] == fits[t - 1]).all() and (optimum[t] != optimum[t - 1]).any())

@@ -52,7 +52,8 @@ class Trial:
             return f"the solver {self.answer.misconduct}: {self.answer.detail}"
         instance, t = self.instance, self.worst
         got, right = self.answer.fits[t], self.optimum[t]
-        apart = np.abs(got - right) / instance.standard_errors
+        with np.errstate(over="ignore"):
+            apart = np.abs(got - right) / instance.standard_errors
         j = int(apart.argmax())
         where = f"at λ = {instance.lambdas[t]:.6g}"
         if instance.singular:

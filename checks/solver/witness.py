@@ -14,7 +14,6 @@ from rootn.arguments import finite_array, non_negative, number, whole
 from rootn.checks.seeds import fingerprint
 from rootn.checks.solver.calls import Solver, weight_parameter
 from rootn.checks.solver.child import TIMEOUT, Child
-from rootn.checks.solver.diagnosis import diagnose
 from rootn.checks.solver.instance import Instance, Objective
 from rootn.checks.solver.names import load_solver, parse_loss, parse_penalty, short, title_of
 from rootn.checks.solver.optimum import solved
@@ -27,7 +26,7 @@ FORMAT, VERSION = "rootn solver witness", 1
 FOLDER = "rootn-failures"
 
 
-def save(trial: Trial, address: str, tolerance: float, folder: Path) -> Path:
+def save(trial: Trial, cause: str, address: str, tolerance: float, folder: Path) -> Path:
     """The file is named by its content, so that it replaces no other failure."""
     instance, objective, fits = trial.instance, trial.instance.objective, trial.answer.fits
     record = {
@@ -38,6 +37,7 @@ def save(trial: Trial, address: str, tolerance: float, folder: Path) -> Path:
         "penalty": repr(objective.penalty),
         "intercept": objective.intercept,
         "finding": str(trial),
+        "cause": cause,
         "tolerance": tolerance,
         "seed": trial.seed,
         "lambdas": instance.lambdas,
@@ -104,7 +104,8 @@ def replay(
     facts = {
         "solver": solver if isinstance(solver, str) else title_of(solver),
         "objective": str(instance.objective),
-        "cause": diagnose([trial], tolerance) if failed else "",
+        # Almost any cause would fit so few numbers, so only the one found on many is repeated.
+        "cause": str(record.get("cause", "")) if failed and _as_before(trial, record) else "",
         "witness": f"{path}: {size_of(instance)}",
     }
     return Evidence(
@@ -115,6 +116,13 @@ def replay(
         tolerance=tolerance,
         notes=trial.answer.warnings,
     )
+
+
+def _as_before(trial: Trial, record: dict[str, Any]) -> bool:
+    """Whether the solver gave the saved answer again."""
+    if trial.answer.fits is None or np.shape(record.get("answer") or ()) != trial.fits.shape:
+        return False
+    return bool(np.allclose(trial.fits, record["answer"], rtol=1e-6, atol=0))
 
 
 def size_of(instance: Instance) -> str:
@@ -144,6 +152,8 @@ def _load(
 def _instance(record: dict[str, Any], loss: Loss | None, penalty: Penalty | None) -> Instance:
     number("tolerance", record["tolerance"]), whole("seed", record["seed"], 0), record["solver"]
     X = finite_array("X", record["X"], (None, None))
+    if record.get("answer") is not None:
+        finite_array("answer", record["answer"], (None, None))
     rows = {
         name: finite_array(name, record[name], (len(X),))
         for name in ("y", "curvature", "sample_weight")

@@ -12,6 +12,7 @@ from planted import lasso
 
 import rootn
 from rootn.checks.solver.calls import Request, call
+from rootn.checks.solver.child import Child
 from rootn.checks.solver.pace import Pace
 from rootn.errors import InvalidArgument
 from rootn.estimators import L1, Ridge, Squared
@@ -102,6 +103,39 @@ def test_a_lost_child(trouble, words):
     assert evidence.verdict == "fails"
     assert words in evidence.reason
     assert "p = 5" in evidence.facts["witness"]
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
+def test_a_child_closes_cleanly_with_calls_outstanding():
+    request = Request(np.eye(2), np.ones(2), np.ones(1), None, False)
+    for _ in range(4):
+        with Child(ridge_unless(lambda: None), timeout=30) as child:
+            assert child.submit(request)().fits is not None
+            for _ in range(20):
+                child.submit(request)
+
+
+def test_a_crash_does_not_hide_wrong_fits():
+    right = ridge_unless(lambda: os._exit(7))
+    options = {"loss": Squared(), "penalty": Ridge(), "budget": 2}
+    evidence = rootn.check_solver(lambda X, y, grid: right(X, y, 2 * grid), **options)
+    assert "kills its process" in evidence.reason
+    assert "On another data set, at λ" in str(evidence)
+
+
+def test_a_witness_that_a_new_process_would_pass_says_so():
+    right, seen = ridge_unless(lambda: None), {}
+
+    def stale(X, y, lambdas):
+        return seen.setdefault((X.shape, len(lambdas)), right(X, y, lambdas))
+
+    evidence = rootn.check_solver(stale, loss=Squared(), penalty=Ridge(), budget=0)
+    assert "turns on state" in str(evidence)
+
+
+def test_a_solver_that_may_take_weights_is_told_that_it_got_none():
+    assert "given no weights" in str(here(lambda X, y, grid, **more: lasso(X, y, grid, **more)))
+    assert "given no weights" not in str(here(lambda X, y, grid: lasso(X, y, grid)))
 
 
 def test_the_evidence_depends_on_the_seed_and_not_on_the_processes():

@@ -9,8 +9,9 @@ from planted import PLANTED, RIGHT, lasso
 
 import rootn
 from rootn.checks.solver import optimum
+from rootn.checks.solver.instance import Instance, Objective
 from rootn.checks.solver.witness import replay
-from rootn.estimators import L1, Penalty, Squared, path, solve
+from rootn.estimators import L1, Absolute, Penalty, Squared, path, solve
 
 #: Only the highest rung shows these, and shrinking it is slow. The benchmark runs them.
 DEAR = {"logistic +0.1%"}
@@ -106,6 +107,18 @@ def test_any_of_many_minimisers_will_do():
     rootn.check_solver(
         splits_evenly, loss=Squared(), penalty=L1(), budget=0, timeout=None
     ).require()
+
+
+def test_another_minimiser_may_be_rounded_to_single_precision():
+    objective, ones = Objective(Absolute(), L1(), False), np.ones(2)
+    X, counts = np.ones((2, 1)), np.full(2, 1e6)
+    instance = Instance(objective, X, np.array([1, 2]) / 3, np.zeros(1), counts, True, ones, 1.0)
+    errors = [
+        instance.errors(np.float32([[fit]]).astype(float), np.array([[1 / 3]]))[0]
+        for fit in (2 / 3, 2 / 3 + 1e-6)
+    ]
+    assert errors[0] == 0
+    assert errors[1] > 0.05
 
 
 def test_a_fault_that_the_reference_shares_is_caught(monkeypatch):

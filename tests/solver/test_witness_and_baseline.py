@@ -46,6 +46,23 @@ def test_the_replay_command_fails_until_the_solver_is_mended(monkeypatch):
     assert subprocess.run(command, capture_output=True).returncode == 0
 
 
+def test_a_replay_repeats_the_cause_and_guesses_none():
+    rootn.check_solver(PLANTED["λ/n"].solver, **LASSO)
+    (file,) = Path("rootn-failures").glob("*.json")
+
+    def facts(name):
+        evidence = replay(file, PLANTED[name].solver, timeout=None)
+        assert evidence.verdict == "fails"
+        return evidence.facts
+
+    assert facts("λ/n")["cause"].startswith("behaves like λ/n")
+    assert "cause" not in facts("loss halved")
+    saved = json.loads(file.read_text())
+    del saved["cause"]
+    file.write_text(json.dumps(saved))
+    assert "cause" not in facts("λ/n")
+
+
 def test_witnesses_are_ignored_by_git_and_replace_no_other():
     for solver in (HEAVY, PLANTED["λ/n"].solver, HEAVY):
         evidence = rootn.check_solver(solver, **LASSO)
@@ -83,6 +100,16 @@ def test_an_old_solver_as_the_baseline():
     assert "that failed now pass" in better.facts["baseline"]
 
 
+def test_a_baseline_that_takes_no_weights_spares_the_new_solver_none():
+    def old(X, y, lambdas):
+        return lasso(X, y, lambdas)
+
+    evidence = rootn.check_solver(PLANTED["weights ignored"].solver, baseline=old, **LASSO)
+    assert evidence.verdict == "fails"
+    assert evidence.facts["cause"].startswith("weights ignored")
+    assert "now pass" not in rootn.check_solver(lasso, baseline=old, **LASSO).facts["baseline"]
+
+
 def test_saved_evidence_as_the_baseline():
     def coarse(X, y, lambdas, sample_weight=None):
         """At most 0.02 standard errors off. A relative error would grow with the signal drawn."""
@@ -106,6 +133,15 @@ def test_saved_evidence_as_the_baseline():
 @pytest.mark.parametrize(("seconds", "words"), [(0.012, "nothing regressed"), (0.03, "by 3.0×")])
 def test_time_is_compared(seconds, words):
     old, new = ([Mark(i, 100, 0.0, time) for i in range(9)] for time in (0.01, seconds))
+    assert words in compare(old, new, 0.05)[0]
+
+
+@pytest.mark.parametrize(
+    ("seconds", "words"),
+    [((0.4, 0.4), "by 40.0×"), ((0.01, 0.8), "nothing"), ((0.03, 0.03), "nothing")],
+)
+def test_two_data_sets_show_only_a_great_slowdown(seconds, words):
+    old, new = ([Mark(i, 10**5, 0.0, t) for i, t in enumerate(ts)] for ts in ([0.01] * 2, seconds))
     assert words in compare(old, new, 0.05)[0]
 
 

@@ -1,0 +1,52 @@
+"""A cause is named for the kind of fault, and not for faults that only resemble it."""
+
+import numpy as np
+import pytest
+from planted import exact, lasso
+
+import rootn
+from rootn.estimators import L1, Logistic, Ridge, Squared
+
+
+def cause(solver, **options):
+    evidence = rootn.check_solver(
+        solver, **{"loss": Squared(), "penalty": L1(), "timeout": None} | options
+    )
+    assert evidence.verdict == "fails"
+    return evidence.facts.get("cause", "")
+
+
+@pytest.mark.parametrize(("loss", "penalty"), [(Squared(), L1()), (Logistic(), Ridge())])
+def test_an_intercept_that_is_penalised_a_little(loss, penalty):
+    def solver(X, y, lambdas):
+        coef = exact(loss, penalty)(np.column_stack([X, np.full(len(y), 10)]), y, lambdas)
+        return coef[:, :-1], 10 * coef[:, -1]
+
+    found = cause(solver, loss=loss, penalty=penalty, intercept=True)
+    assert found == "intercept penalised: like the coefficient of a column that is all 10"
+
+
+def test_too_few_gradient_steps():
+    def solver(X, y, lambdas):
+        gram, cross = X.T @ X / len(y), X.T @ y / len(y)
+        step, coef = 1 / np.linalg.norm(gram, 2), np.zeros((len(lambdas), len(gram)))
+        for _ in range(50):
+            coef -= step * (coef @ gram - cross)
+            coef = np.sign(coef) * np.maximum(np.abs(coef) - step * lambdas[:, None] / 2, 0)
+        return coef
+
+    assert cause(solver).startswith("stops early")
+
+
+def test_a_penalty_that_is_ignored():
+    assert cause(lambda X, y, grid: lasso(X, y, 0 * grid)) == "behaves like c·λ with c = 0"
+
+
+def test_a_heavy_penalty_is_not_taken_for_wrong_zeros():
+    assert not cause(lambda X, y, grid: lasso(X, y, np.sqrt(len(y)) * grid))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("size", [1e20, 1e150, 1e200, 1.7e308])
+def test_a_solver_that_diverges_fails_with_no_cause(size):
+    assert not cause(lambda X, y, grid: np.full((len(grid), X.shape[1]), size))
