@@ -204,7 +204,9 @@ def set_up(design: Design, **options: Unpack[Options]) -> Experiment:
         if n is not None and max(n) > sampler.largest_n:
             raise Inapplicable(f"it needs n = {max(n):.3g}, which is too many rows for a solver")
     if n is None:
-        n = sampler.ladder
+        # Only a higher ladder takes a slow remainder below what a 1% error in t would leave.
+        higher = sampler.free and penalty.convex and _is_slow(law, penalty) and not guest
+        n = [size * (100 if higher else 1) for size in sampler.ladder]
         while _rounding(population, law, n[-1]) > 1e-3 and n[0] >= 1e4:
             n = [size // 10 for size in n]
     ladder, n_jobs = checked_ladder(n, sampler.largest_n), checked_jobs(options.get("n_jobs"))
@@ -221,9 +223,14 @@ def _tilted(data: Data, tilt: Array) -> Data:
     return replace(data, tilt=tilt[None] if data.tilt is None else data.tilt + tilt)
 
 
+def _is_slow(law: LimitLaw, penalty: Penalty) -> bool:
+    """Whether J_n nears J∞ more slowly than n^-1/2."""
+    return penalty.remainder(law.target[law.penalised]) < 0.5
+
+
 def _default_t(population: Population, law: LimitLaw, penalty: Penalty) -> Weights:
     # A slow remainder grows with the distance moved, and would use up the tolerance.
-    slow = penalty.remainder(law.target[law.penalised]) < 0.5
+    slow = _is_slow(law, penalty)
     if law.unique_up_to() < inf:
         # An error in t shows only in the samples that jump near a chosen t, so many values find
         # more of them. So does a slow remainder, or a small n.

@@ -99,10 +99,19 @@ def _unseen(experiment: Experiment, tolerance: float) -> tuple[str, ...]:
     return (f"{note} Standardise the columns, or raise t.",) * bool(columns)
 
 
+def _default_tolerance(experiment: Experiment) -> float:
+    """The tightest, in sd, that the remainder of a true limit meets at the top rung."""
+    if not experiment.sampler.free:
+        return 0.25
+    if remainder_rate(experiment) >= 0.5:
+        return 0.01
+    return 0.015 if experiment.ladder[-1] >= 1e12 else 0.05
+
+
 def _coupled(experiment: Experiment, limit: LimitLaw, tolerance: float | None) -> Evidence:
     distance, coverage, finest = coupling(experiment, limit)
-    free, fast = experiment.sampler.free, remainder_rate(experiment) >= 0.5
-    tolerance = tolerance or max(finest, (0.01 if fast else 0.05) if free else 0.25)
+    free = experiment.sampler.free
+    tolerance = tolerance or max(finest, _default_tolerance(experiment))
     evidence = rules.vanishes(
         "coupled distance",
         experiment.replicate("coupling", distance),

@@ -53,6 +53,7 @@ def wrong_laws(law):
         (pinned.FIXED, Squared(), ElasticNet()),
         (pinned.STACKLOSS, Squared(), Ridge()),
         (designs.linear([100, 0], noise=stats.norm(0, 100), atoms=16), Squared(), L1()),
+        (pinned.CORRELATED, Squared(), Bridge(1.5)),
         (pinned.LOGISTIC, Logistic(), L1()),
         (pinned.OUTLIERS, Huber(), L1()),
     ],
