@@ -12,7 +12,18 @@ from scipy import stats
 
 import rootn
 from rootn import designs
-from rootn.estimators import L0, L1, Absolute, Bridge, ElasticNet, Huber, Logistic, Squared
+from rootn.estimators import (
+    L0,
+    L1,
+    Absolute,
+    Bridge,
+    ElasticNet,
+    Huber,
+    Logistic,
+    Loss,
+    Squared,
+    fit_path,
+)
 
 
 def beta(p):
@@ -33,6 +44,20 @@ def table(rows, p=10):
 
 def path(design, check=rootn.check_path_limit, loss=None, penalty=None, **options):
     return lambda: check(design, loss=loss or Squared(), penalty=penalty or L1(), **options)
+
+
+def log_cosh():
+    return Loss.from_function(lambda y, eta: np.logaddexp(y - eta, eta - y))
+
+
+def fit(loss, n):
+    X, y = linear().sample(n, 0)
+    lambdas = np.linspace(0, 4, 33) / np.sqrt(n)
+    return lambda: fit_path(X, y, loss=loss(), penalty=L1(), lambdas=lambdas)
+
+
+def audit(design, loss):
+    return lambda: rootn.audit(design, loss=loss(), penalty=L1())
 
 
 def normal(n, rng):
@@ -72,12 +97,35 @@ CASES = {
     "lasso law, p = 50": path(linear(50, atoms=128), rootn.check_path_law),
     "lasso rate": path(linear(atoms=128), rootn.check_path_rate),
     "lasso consistency": path(linear(atoms=128), rootn.check_path_consistency),
+    "lasso remainder": path(linear(atoms=128), rootn.check_path_remainder, rate=0.5),
+    "lasso regularity": path(linear(atoms=128), rootn.check_path_regularity),
+    "lasso continuity": path(linear(atoms=128), rootn.check_path_continuity),
+    "lasso probability": path(
+        linear(atoms=128),
+        rootn.check_path_probability,
+        t=[0],
+        event=lambda u: u[:, 0, 0] > 0,
+        probability=0.5,
+    ),
+    "limit_law, p = 5": path(linear(), rootn.limit_law),
+    "limit_law, p = 50": path(linear(50), rootn.limit_law),
+    "own loss: fit_path, n = 10,000": fit(log_cosh, 10_000),
+    "own loss: fit_path, n = 100,000": fit(log_cosh, 100_000),
+    "own loss: limit, rows": path(linear(3), loss=log_cosh()),
+    "own loss: audit, p = 3": audit(linear(3), log_cosh),
+    "own loss: audit, p = 30": audit(linear(30), log_cosh),
     "10,000 limit paths": limit_draws(10_000),
     "100,000 limit paths": limit_draws(100_000),
     "check_consistency of a mean": lambda: rootn.check_consistency(np.mean, normal, 0),
     "check_rate of a mean": lambda: rootn.check_rate(np.mean, normal, 0),
     "check_limit of a mean": lambda: rootn.check_limit(np.mean, normal, 0, limit=stats.norm),
     "check_coverage of a mean": lambda: rootn.check_coverage(mean_interval, normal, 0),
+    "check_size of a z-test": lambda: rootn.check_size(
+        lambda y: y.sum() ** 2 > 3.8415 * len(y), normal
+    ),
+    "check_standard_error of a mean": lambda: rootn.check_standard_error(
+        np.mean, lambda y: y.std() / np.sqrt(len(y)), normal, 0
+    ),
 }
 
 if __name__ == "__main__":

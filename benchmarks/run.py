@@ -4,8 +4,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-#: The long runs on many seeds (calibration, seeds, solvers, audits) have commands of their own.
-NAMES = ("verdicts", "interfaces", "suite", "paths", "quantile_paths", "subsets", "report")
+#: Timings. The long runs on many seeds have commands of their own.
+NAMES = ("verdicts", "paths", "quantile_paths", "subsets")
+NAMES += ("interfaces", "commands", "suite", "report")
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or NAMES:

@@ -2,8 +2,9 @@
 
 The task is to pass the true limit and reject one whose t is a little off. The study draws rows,
 fits scikit-learn at one t, and runs ks_2samp on each coordinate against draws of the limit. It gets
-the cheapest n and number of replications that do both 9 times in 10. Those are found with rootn's
-samplers, which have the same law, and its time is that of a slice of replications, scaled up.
+the least n, and then the fewest replications, that do both 9 times in 10. Those are found with
+rootn's samplers, which have the same law. Its time is that of a slice of replications, scaled up;
+the draws of the limit and the search for t and n cost it nothing.
 """
 
 import itertools
@@ -70,7 +71,7 @@ def cheapest_study(experiment, t, scale, sizes):
         blocks = (experiment.sampler.draw(n, 125, rng) for _ in range(size // 125))
         return np.vstack([experiment.fit(block, np.array([[t]]))[:, 0] for block in blocks])
 
-    for n, size in itertools.product((10**k * m for k in range(3, 9) for m in (1, 3)), sizes):
+    for n, size in itertools.product((10**k * m for k in range(2, 9) for m in (1, 3)), sizes):
         misses = 0
         for _ in range(TRIALS):
             u = fits(n, size)
@@ -92,7 +93,7 @@ def compare(name, design, loss, scale, model):
     ours = best_time(lambda: check(None, "holds")), best_time(lambda: check(wrong, "fails"))
     experiment = set_up(design, **options)
     t = experiment.t.high
-    sizes = (250, 500, 1000) if scale > 1.05 else (8000, 16_000, 32_000)
+    sizes = (125, 250, 500, 1000) if scale > 1.05 else (2000, 4000, 8000, 16_000, 32_000)
     n, size = cheapest_study(experiment, t, scale, sizes)
     rng, repeats = np.random.default_rng(1), max(1, 30_000 // n)
 
