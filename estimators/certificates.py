@@ -5,12 +5,13 @@ coordinate, as a share of the size of the terms that the gradient sums. It has n
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from rootn.arguments import Array, Mask
 from rootn.estimators.data import Moments, Rows
-from rootn.estimators.existence import escapes
+from rootn.estimators.existence import escapes, faint_pull
 from rootn.estimators.fits import Fits, Problem
 from rootn.estimators.kernel import packed
 from rootn.estimators.losses import Loss
@@ -27,17 +28,26 @@ _BLUR = 1e-15
 _CHUNK = 16_000
 
 
-def certify(problem: Problem, coef: Array) -> Fits:
+class Sizes(NamedTuple):
+    """The size of the terms that the gradient sums at 0."""
+
+    columns: Array  # (R or 1, p)
+    mean: Array  # (R or 1,), for a column of ones
+
+
+def certify(problem: Problem, coef: Array, sizes: Sizes | None = None) -> Fits:
     """Judge any fits, of shape (R, T, p), as minimisers of a smooth convex problem.
 
     The residual is infinite where there is no minimiser, or the gradient overflows.
+    `sizes` saves a pass, where `gradient_sizes` has been called already.
     """
     coef = packed(coef)
     if isinstance(problem.data, Moments):
         residual = _residual(problem, coef, *_quadratic(problem.data, coef, _CANCELLATION))
     else:
         with np.errstate(all="ignore"):
-            residual = _row_residual(problem, problem.data, coef)
+            sizes = sizes or gradient_sizes(problem.data, problem.loss)
+            residual = _row_residual(problem, problem.data, coef, sizes)
     return Fits(coef, residual <= TOLERANCE, residual)
 
 
@@ -50,24 +60,18 @@ def certify_knots(moments: Moments, at: Array, coef: Array, penalised: Mask, dri
     return residual <= TOLERANCE
 
 
-def gradient_sizes(rows: Rows, loss: Loss) -> Array:
-    """The size of the terms in each coordinate of the gradient at 0, of shape (R or 1, p)."""
-    return _sizes(rows, loss, _terms(rows.y, loss))
+def gradient_sizes(rows: Rows, loss: Loss) -> Sizes:
+    """The scale against which slopes are judged."""
+    from rootn.estimators.optimality.rows import KINDS, fill_sizes  # Moments need none of these.
 
-
-def _sizes(rows: Rows, loss: Loss, terms: Array) -> Array:
-    # A row that happens to be fitted exactly at 0 need not be so at the minimum.
-    terms = terms + np.vecdot(rows.weights, terms)[:, None] / 16
-    terms += loss.derivative_error(rows.y, np.zeros(1)) * (10 / TOLERANCE)
-    return Rows(np.abs(rows.X), rows.y, rows.weights).average(terms)
-
-
-def _terms(y: Array, loss: Loss) -> Array:
-    zero = np.zeros(y.shape)
-    slope = loss.derivative(y, zero)
-    # ρ' may itself be a difference that cancels, such as a mean minus y.
-    inside = np.abs(slope - loss.derivative(zero, zero))
-    return np.abs(slope) + np.where(np.isfinite(inside), inside, 0)
+    zero = np.zeros((1, 1) if type(loss) in KINDS else rows.y.shape)
+    slopes, origin = loss.derivative(rows.y, zero), loss.derivative(zero, zero).item(0)
+    slack = np.atleast_2d(loss.derivative_error(rows.y, np.zeros(1)) * (10 / TOLERANCE))
+    count = max(len(rows.X), len(rows.y), len(rows.weights))
+    sizes = Sizes(np.empty((count, rows.X.shape[2])), np.empty(count))
+    X, weights = packed(rows.X), packed(rows.weights)
+    fill_sizes(X, weights, packed(slopes), origin, packed(slack), *sizes)
+    return sizes
 
 
 def _residual(problem: Problem, coef: Array, gradient: Array, size: Array) -> Array:
@@ -86,14 +90,14 @@ def _quadratic(moments: Moments, coef: Array, cap: float) -> tuple[Array, Array]
     return gradient, size
 
 
-def _row_residual(problem: Problem, rows: Rows, coef: Array) -> Array:
-    loss, terms = problem.loss, _terms(rows.y, problem.loss)
-    gradient, size = _sums(rows, loss, coef), np.empty(coef.shape)
+def _row_residual(problem: Problem, rows: Rows, coef: Array, sizes: Sizes) -> Array:
+    loss, size = problem.loss, np.empty(coef.shape)
+    gradient, faintest = _gradients(rows, loss, coef)
     if rows.tilt is not None:
         gradient += rows.tilt[:, None]
-    size[:] = _sizes(rows, loss, terms)[:, None]
+    size[:] = sizes.columns[:, None]
     residual = _residual(problem, coef, gradient, size)
-    if residual.max() > TOLERANCE:
+    if np.count_nonzero(residual > TOLERANCE):
         # Rounding in η reaches the gradient through the curvature. Few fits need that pass.
         some = np.flatnonzero((residual > TOLERANCE).any(1))
         norm = np.sqrt(_sums(rows.select(some), loss, coef[some], second=True))
@@ -102,15 +106,31 @@ def _row_residual(problem: Problem, rows: Rows, coef: Array) -> Array:
         size[some] += norm * fitted[:, :, None] / 10  # η sums few terms, so it needs less room.
         residual = _residual(problem, coef, gradient, size)
 
+    faint = faint_pull(rows, sizes.mean)
+    if not np.count_nonzero(faintest <= faint):
+        return residual
     # Existence turns on which columns are free: all of them at λ = 0, the unpenalised elsewhere.
     unweighted, unpenalised = problem.lambdas == 0, ~problem.penalised
     for free, where in ((np.ones_like(unpenalised), unweighted), (unpenalised, ~unweighted)):
         if free.any() and where.any():
             witness = np.where(where, residual, np.inf).argmin(1)
             best = coef[np.arange(len(coef)), witness]
-            gone = escapes(rows, loss, free, best, terms)
+            gone = escapes(rows, loss, free, best, faint)
             residual[gone[:, None] & where] = np.inf
     return residual
+
+
+def _gradients(rows: Rows, loss: Loss, coef: Array) -> tuple[Array, Array]:
+    """The gradient of the rows at every fit, and a lower bound of each replication's |w ρ'|."""
+    from rootn.estimators.optimality.rows import KINDS, add_gradients
+
+    faintest, kind = np.zeros(len(coef)), KINDS.get(type(loss))
+    if kind is None:
+        return _sums(rows, loss, coef), faintest
+    gradient, parameter = np.zeros(coef.shape), float(next(iter(vars(loss).values()), 0.0))
+    X, y, weights = packed(rows.X), packed(rows.y), packed(rows.weights)
+    add_gradients(kind, parameter, X, y, weights, coef, gradient, faintest)
+    return gradient, faintest
 
 
 def _sums(rows: Rows, loss: Loss, coef: Array, second: bool = False) -> Array:

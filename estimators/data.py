@@ -16,6 +16,11 @@ from numpy.typing import NDArray
 from rootn.arguments import Array
 
 
+def pick(array: Array, replications: slice | NDArray[np.intp]) -> Array:
+    """Those replications of an array, which stays shared if it was."""
+    return array if len(array) == 1 else array[replications]
+
+
 @cache
 def products() -> ModuleType:
     """The compiled passes over rows, imported when they are first needed."""
@@ -46,12 +51,8 @@ class Rows:
 
     def select(self, replications: slice | NDArray[np.intp]) -> "Rows":
         """Some of the replications. Shared arrays stay shared."""
-
-        def part(array: Array) -> Array:
-            return array if len(array) == 1 else array[replications]
-
-        tilt = None if self.tilt is None else part(self.tilt)
-        return Rows(part(self.X), part(self.y), part(self.weights), tilt)
+        X, y, weights = (pick(array, replications) for array in (self.X, self.y, self.weights))
+        return Rows(X, y, weights, None if self.tilt is None else pick(self.tilt, replications))
 
     def average(self, values: Array) -> Array:
         """Σ_i w_i values_i x_i, of shape (R, p)."""

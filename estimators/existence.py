@@ -7,17 +7,21 @@ from rootn.estimators.data import Rows
 from rootn.estimators.losses import Loss
 
 
-def escapes(rows: Rows, loss: Loss, free: Mask, coef: Array, terms: Array) -> Mask:
+def faint_pull(rows: Rows, mean_term: Array) -> Array:
+    """A |w ρ'| under which a row may be on its way out, given the mean size of ρ' at 0."""
+    return min(1e-6, 1e-3 / rows.X.shape[1]) * mean_term
+
+
+def escapes(rows: Rows, loss: Loss, free: Mask, coef: Array, faint: Array) -> Mask:
     """For each replication, whether the loss falls for ever along the `free` columns.
 
     `coef`, of shape (R, p), must be nearly stationary in those columns. Every row that could
     escape has then all but done so, which settles most cases with no linear programme.
-    `terms` is the size of each row's derivative at 0.
+    `faint` is from `faint_pull`.
     """
     verdict = np.zeros(len(coef), dtype=np.bool_)
     pull = rows.weights * np.abs(loss.derivative(rows.y, (rows.X @ coef[:, :, None])[:, :, 0]))
-    faint = min(1e-6, 1e-3 / pull.shape[1]) * np.vecdot(rows.weights, terms)[:, None]
-    loose = (pull <= faint) & (rows.weights > 0)
+    loose = (pull <= faint[:, None]) & (rows.weights > 0)
     if not loose.any():
         return verdict
     loose &= _ways_out(loss, rows.y) != 0

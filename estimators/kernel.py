@@ -4,16 +4,18 @@ import hashlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
 from filelock import FileLock
+from numpy.typing import NDArray
 from platformdirs import user_cache_dir
 
 from rootn.arguments import Array
 
 F = TypeVar("F", bound=Callable[..., Any])
+Indices: TypeAlias = NDArray[np.int64]
 
 
 def reads(dimensions: int, dtype: Any = numba.float64) -> Any:
@@ -35,7 +37,7 @@ def packed(array: Array) -> Array:
 def _cache_folder(package: Path) -> Path:
     # numba stamps a kernel with its own file alone, and misses a change in one that it calls.
     digest = hashlib.sha256()
-    for source in sorted(package.glob("*.py")):
+    for source in *sorted(package.glob("*.py")), Path(__file__).with_name("lanes.py"):
         digest.update(source.read_bytes())
     root = Path(numba.config.CACHE_DIR or user_cache_dir("rootn"))
     folder = root / f"{package.name}-{digest.hexdigest()[:16]}"

@@ -1,5 +1,6 @@
 """Certified fits for a smooth convex loss with a convex penalty."""
 
+import ctypes
 import weakref
 from dataclasses import replace
 
@@ -8,9 +9,9 @@ import numpy as np
 from rootn.arguments import Array, Mask
 from rootn.errors import Unsupported
 from rootn.estimators.certificates import certify, gradient_sizes
-from rootn.estimators.convex.model import least_squares_paths
 from rootn.estimators.convex.products import aligned
-from rootn.estimators.data import Moments, Rows
+from rootn.estimators.convex.squares import least_squares_paths
+from rootn.estimators.data import Moments, Rows, pick
 from rootn.estimators.fits import Fits, Problem
 from rootn.estimators.kernel import packed
 from rootn.estimators.losses import Expectile, Huber, Logistic, Loss, Poisson, Squared
@@ -27,7 +28,15 @@ def solve(problem: Problem) -> Fits:
             raise Unsupported(f"Moments describe squared loss alone. Pass Rows for {problem.loss}.")
         return certify(problem, _least_squares(problem, data))
     with np.errstate(all="ignore"):
-        return certify(problem, _newton(problem, data))
+        fits = _newton(problem, data, hasty=True)
+        if np.count_nonzero(fits.certified) < fits.certified.size:
+            some = np.flatnonzero(~fits.certified.all(1))
+            start = None if problem.start is None else pick(problem.start, some)
+            data, lambdas = data.select(some), pick(problem.lambdas, some)
+            again = _newton(replace(problem, data=data, lambdas=lambdas, start=start), data, False)
+            for whole, part in zip(vars(fits).values(), vars(again).values(), strict=True):
+                whole[some] = part
+        return fits
 
 
 def _room(problem: Problem, *batched: Array) -> Array:
@@ -45,15 +54,17 @@ def _least_squares(problem: Problem, moments: Moments) -> Array:
     return coef
 
 
-def _newton(problem: Problem, rows: Rows) -> Array:
+def _newton(problem: Problem, rows: Rows, hasty: bool) -> Fits:
+    """`hasty` allows shortcuts that are nearly always right. The certificate tells."""
     from rootn.estimators.convex.derivatives import Callback
     from rootn.estimators.convex.newton import newton_paths
+    from rootn.estimators.convex.passes import ETA, FIELDS
 
     loss, (_, m, p) = problem.loss, rows.X.shape
     tilt = np.zeros((1, p)) if rows.tilt is None else rows.tilt
     start = np.zeros((1, p)) if problem.start is None else problem.start
     coef = _room(problem, rows.X, rows.y, rows.weights, tilt, start)
-    eta, buffer = aligned(2, m)[:, :m]
+    fields, sizes = aligned(FIELDS, m), gradient_sizes(rows, loss)
     raised: list[BaseException] = []
 
     def differentiate(replication: int, degree: int) -> None:
@@ -61,31 +72,32 @@ def _newton(problem: Problem, rows: Rows) -> Array:
         if not raised:
             try:
                 derivative = loss.derivative if degree == 1 else loss.curvature
-                buffer[:] = derivative(rows.y[replication % len(rows.y)], eta)
+                fields[degree, :m] = derivative(rows.y[replication % len(rows.y)], fields[ETA, :m])
                 return
             except BaseException as error:
                 raised.append(error)
-        buffer[:] = np.nan
+        fields[degree] = np.nan
 
     # A ctypes callback lives until the cycle collector runs, so it must not keep the rows alive.
-    alive = weakref.proxy(differentiate)
+    callback = Callback(weakref.proxy(differentiate))
     newton_paths(
-        (*_compiled(loss), Callback(alive)),
+        (*_compiled(loss), ctypes.c_void_p.from_buffer(callback).value or 0),
         packed(rows.X),
         packed(rows.y),
         packed(rows.weights),
         packed(tilt),
-        packed(gradient_sizes(rows, loss)),
+        sizes.columns,
         packed(start),
         problem.start is not None,
         *_penalty(problem),
-        eta,
-        buffer,
+        hasty,
+        hasty and not loss.kinks,  # No step across a kink can be foreseen.
+        fields,
         coef,
     )
     if raised:
         raise raised[0]
-    return coef
+    return certify(problem, coef, sizes)
 
 
 def _compiled(loss: Loss) -> tuple[int, float]:

@@ -5,8 +5,8 @@ import math
 from numba import boolean, float64, int64
 
 from rootn.arguments import Array
-from rootn.estimators.convex.face import FACE, ROUNDING, Indices, border, prune, substitute
-from rootn.estimators.kernel import inner, reads, writes
+from rootn.estimators.convex.face import FACE, ROUNDING, border, prune, substitute
+from rootn.estimators.kernel import Indices, inner, reads, writes
 
 #: Rows of the scratch array that `descend` needs.
 SCRATCH_ROWS = 2

@@ -4,16 +4,10 @@ A face of `count` coordinates is `order[:count]`. Its columns are always indepen
 holds L below the diagonal and 1/D on it. Vectors on a face are indexed by place in `order`.
 """
 
-from typing import TypeAlias
-
-import numpy as np
 from numba import float64, int64, void
-from numpy.typing import NDArray
 
 from rootn.arguments import Array
-from rootn.estimators.kernel import inner, reads, writes
-
-Indices: TypeAlias = NDArray[np.int64]
+from rootn.estimators.kernel import Indices, inner, reads, writes
 
 #: A sum that is this small against its terms cannot be told from zero.
 ROUNDING = 2e-15

@@ -11,9 +11,9 @@ from numba import boolean, float64, int64, void
 
 from rootn.arguments import Array, Mask
 from rootn.estimators.convex.active_set import SCRATCH_ROWS, descend, extent
-from rootn.estimators.convex.face import FACE, ROUNDING, Indices, prune, substitute
+from rootn.estimators.convex.face import FACE, ROUNDING, prune, substitute
 from rootn.estimators.convex.model import data_scale
-from rootn.estimators.kernel import inner, kernel, reads, writes
+from rootn.estimators.kernel import Indices, inner, kernel, reads, writes
 
 _ROWS = SCRATCH_ROWS + 9
 #: μ falls by at most this factor at once: a knot far below μ would be lost to cancellation.

@@ -1,4 +1,4 @@
-"""The minimiser of a convex quadratic plus a convex penalty, at one λ or along a path.
+"""The minimiser of a convex quadratic plus a convex penalty, at one λ.
 
 For squared loss this is the whole problem. For other losses it is one step of Newton's method.
 """
@@ -6,16 +6,18 @@ For squared loss this is the whole problem. For other losses it is one step of N
 import math
 
 import numpy as np
-from numba import boolean, float64, int64, void
+from numba import float64, int64, types, void
 
-from rootn.arguments import Array, Mask
+from rootn.arguments import Array
 from rootn.estimators.convex.active_set import SCRATCH_ROWS, descend, extent, steepest
-from rootn.estimators.convex.face import FACE, ROUNDING, Indices, prune, span
-from rootn.estimators.kernel import inner, kernel, reads, writes
+from rootn.estimators.convex.face import FACE, ROUNDING, prune, span
+from rootn.estimators.kernel import Indices, inner, reads, writes
 
 #: Rows of the scratch array that `minimise` needs.
 MODEL_ROWS = SCRATCH_ROWS + 4
 _TINY = float(np.finfo(np.float64).tiny)
+#: The compiler takes `math.pow` to be cheap, and would compute it in branches that are not taken.
+_pow = types.ExternalFunction("pow", float64(float64, float64))
 
 
 @inner(float64(float64, float64, float64))
@@ -23,7 +25,7 @@ def power_slope(x: float, weight: float, exponent: float) -> float:
     """The derivative of weight·|x|^exponent."""
     if weight == 0 or exponent == 2:
         return 2 * weight * x
-    rise = math.sqrt(abs(x)) if exponent == 1.5 else math.pow(abs(x), exponent - 1)
+    rise = math.sqrt(abs(x)) if exponent == 1.5 else _pow(abs(x), exponent - 1)
     return math.copysign(weight * exponent * rise, x)
 
 
@@ -99,6 +101,18 @@ def _search(
         x[j] = 0.0 if abs(moved) < _TINY else moved
 
 
+@inner(void(reads(2), reads(1), reads(1), reads(1), writes(1)), forceinline=True)
+def fill_model_gradient(hessian: Array, slope: Array, centre: Array, x: Array, out: Array) -> None:
+    """The gradient at x of the quadratic whose gradient at `centre` is `slope`."""
+    for j in range(len(x)):
+        out[j] = slope[j]
+    for j in range(len(x)):
+        move = x[j] - centre[j]
+        if move != 0:
+            for i in range(len(x)):
+                out[i] += hessian[j, i] * move
+
+
 @inner(
     int64(
         *(reads(2), reads(1), reads(1), writes(1), reads(1), reads(1), float64, float64),
@@ -134,12 +148,7 @@ def minimise(
     bridge = curved and exponent != 2
     for attempt in range(1000 if bridge else 4):
         size = extent(scale, root, x)
-        for j in range(p):
-            gradient[j] = slope[j]
-        for j in range(p):
-            move = x[j] - centre[j]
-            for i in range(p):
-                gradient[i] += hessian[j, i] * move
+        fill_model_gradient(hessian, slope, centre, x, gradient)
         if bridge:
             # Newton's step alone is quicker, but cannot be trusted to finish with tiny coordinates.
             _sweep(hessian, gradient, x, weight, exponent, 0.2 if attempt < 4 else 0.0)
@@ -182,37 +191,3 @@ def data_scale(hessian: Array, slope: Array) -> float:
         if hessian[j, j] > 0:
             scale = max(scale, abs(slope[j]) / math.sqrt(hessian[j, j]))
     return scale
-
-
-@kernel(void(reads(3), reads(2), reads(2), reads(1, boolean), float64, float64, float64, writes(3)))
-def least_squares_paths(
-    grams: Array,
-    crosses: Array,
-    lambdas: Array,
-    penalised: Mask,
-    absolute: float,
-    power: float,
-    exponent: float,
-    coef: Array,
-) -> None:
-    """Fill `coef` with the minimisers of φ'Gφ − 2c'φ + penalty, from the largest λ down."""
-    replications, points, p = coef.shape
-    factor, stiffened = np.empty((p, p)), np.empty((p, p))
-    scratch, vectors = np.empty((MODEL_ROWS, p)), np.empty((5, p))
-    order = np.empty(p, np.int64)
-    slope, origin, x, kink, weight = vectors[0], vectors[1], vectors[2], vectors[3], vectors[4]
-    for r in range(replications):
-        gram, count = grams[r % len(grams)], 0
-        for j in range(p):
-            slope[j], origin[j], x[j] = -crosses[r % len(crosses), j], 0.0, 0.0
-        scale = data_scale(gram, slope)
-        for t in range(points - 1, -1, -1):
-            for j in range(p):
-                half = lambdas[r % len(lambdas), t] / 2 if penalised[j] else 0.0
-                kink[j], weight[j] = half * absolute, half * power
-            count = minimise(
-                gram, slope, origin, x, kink, weight, exponent, scale,
-                factor, order, count, stiffened, scratch,
-            )  # fmt: skip
-            for j in range(p):
-                coef[r, t, j] = x[j]

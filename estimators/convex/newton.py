@@ -13,13 +13,23 @@ from numba import boolean, float64, int64, void
 from rootn.arguments import Array, Mask
 from rootn.estimators.convex.active_set import extent
 from rootn.estimators.convex.derivatives import LOSS
-from rootn.estimators.convex.face import FACE, Indices
+from rootn.estimators.convex.face import FACE
 from rootn.estimators.convex.line_search import PENALTY, Weights, backtrack
 from rootn.estimators.convex.model import MODEL_ROWS, least_slope, minimise
-from rootn.estimators.convex.passes import SAMPLE, CompiledLoss, Sample, fill_gradient, fill_hessian
+from rootn.estimators.convex.passes import (
+    SAMPLE,
+    WEIGHT,
+    CompiledLoss,
+    Sample,
+    Y,
+    fill_gradient,
+    fill_hessian,
+)
 from rootn.estimators.convex.predictor import DEPTH, extrapolate, remember
-from rootn.estimators.convex.products import BLOCK, aligned, transpose
-from rootn.estimators.kernel import inner, kernel, reads, writes
+from rootn.estimators.convex.products import aligned, copy, transpose
+from rootn.estimators.convex.screening import CLEAR, choose, distance, outgrown, screen
+from rootn.estimators.kernel import Indices, inner, kernel, reads, writes
+from rootn.estimators.lanes import WIDTH
 
 #: The residual aimed at, and the one settled for when rounding stops progress.
 _GOAL, _ENOUGH = 1e-14, 5e-14
@@ -28,14 +38,21 @@ _DAMPING = 1e-7
 #: Coefficients that outweigh the data by this much may hide their slopes in rounding.
 _VAST = 1e8
 #: Rows of the solver's vectors: the current point and its gradient, a trial point and its
-#: gradient, the roots of the Hessian's diagonal, and room for a step.
-_CENTRE, _SLOPE, _TRIAL, _GRADIENT, _ROOT, _STEP = range(6)
+#: gradient, the roots of the Hessian's diagonal, room for a step, the point where the Hessian
+#: was taken, and the slopes up to which columns may be screened.
+_CENTRE, _SLOPE, _TRIAL, _GRADIENT, _ROOT, _STEP, _ANCHOR, _SAFE = range(_VECTORS := 8)
+#: A step leaves a share of the residual that is about `bend` times its distance from _ANCHOR.
+#: Smooth losses have a bend near 1. One that was seen to be far less is not relied on.
+_LEAST_BEND = 0.1
 
 
-@inner(void(reads(1), writes(1)))
-def _copy(source: Array, target: Array) -> None:
-    for j in range(len(source)):
-        target[j] = source[j]
+@inner(void(LOSS, SAMPLE, reads(1), writes(2)))
+def _try(loss: CompiledLoss, sample: Sample, sizes: Array, vectors: Array) -> None:
+    """Take the gradient at _TRIAL, as far as it is needed."""
+    x, gradient = vectors[_TRIAL], vectors[_GRADIENT]
+    centre, slope = vectors[_CENTRE], vectors[_SLOPE]
+    screen(sizes, vectors[_ROOT], vectors[_SAFE], centre, slope, x, gradient, sample[3])
+    fill_gradient(loss, sample, x, gradient)
 
 
 @inner(float64(PENALTY, reads(1), reads(2), int64))
@@ -67,15 +84,15 @@ def _leans_on_hessian(penalty: Weights, sizes: Array, vectors: Array) -> bool:
 @inner(float64(PENALTY, reads(1), writes(2)))
 def _accept(penalty: Weights, sizes: Array, vectors: Array) -> float:
     """Move to the trial point, and return the residual there."""
-    _copy(vectors[_TRIAL], vectors[_CENTRE])
-    _copy(vectors[_GRADIENT], vectors[_SLOPE])
+    copy(vectors[_TRIAL], vectors[_CENTRE])
+    copy(vectors[_GRADIENT], vectors[_SLOPE])
     return _residual(penalty, sizes, vectors, _CENTRE)
 
 
 @inner(
     numba.types.Tuple((boolean, float64, int64))(
         *(LOSS, SAMPLE, PENALTY, reads(1), writes(2), writes(2), float64),
-        *(*FACE, writes(2), writes(2), writes(1)),
+        *(*FACE, writes(2), writes(2), writes(1, int64), boolean),
     )
 )
 def _converge(
@@ -85,38 +102,43 @@ def _converge(
     sizes: Array,
     vectors: Array,
     hessian: Array,
-    rate: float,
+    bend: float,
     factor: Array,
     order: Indices,
     count: int,
     stiffened: Array,
     scratch: Array,
-    spare: Array,
+    chosen: Indices,
+    trusting: bool,
 ) -> tuple[bool, float, int]:
     """Take _CENTRE to the minimum at one λ, and leave _TRIAL one untested step further on.
 
-    `rate` is the factor by which the last step with this Hessian cut the residual, or infinite
-    if there is no Hessian yet. Returns whether the fit can be built on, the rate and the count.
+    If `trusting`, it stops as soon as _TRIAL is expected to be at the minimum. The fit is left in
+    _STEP. `bend` is infinite if there is no Hessian yet. Returns whether the fit can be built on,
+    the bend and the count.
     """
     centre, slope, root = vectors[_CENTRE], vectors[_SLOPE], vectors[_ROOT]
     x, gradient, step = vectors[_TRIAL], vectors[_GRADIENT], vectors[_STEP]
+    anchor = vectors[_ANCHOR]
     kink, weight, exponent = penalty
-    # A new Hessian costs about this many gradients, and is worth it if it saves as many steps.
-    patience = 1 + len(x) / 16
-    damping, ridge = _DAMPING, 0.0
+    damping, ridge, foreseen = _DAMPING, 0.0, False
     best = residual = _residual(penalty, sizes, vectors, _CENTRE)
     for _ in range(_MOST_STEPS):
+        width, away = choose(centre, slope, kink, chosen), distance(sizes, root, centre, anchor)
         if residual > _GOAL:
-            fresh = rate == math.inf or residual * rate**patience > _GOAL
+            # A new Hessian costs about width/8 gradients, and is worth it if it saves as many.
+            steps = 1 + width // 8 + (residual**2 > _GOAL)
+            fresh = not residual * (bend * away) ** steps <= _GOAL
+            fresh |= outgrown(centre, slope, kink, root)
         else:  # A row that has since crossed a kink has taken its curvature with it.
-            fresh = rate == math.inf or _leans_on_hessian(penalty, sizes, vectors)
+            fresh = bend == math.inf or _leans_on_hessian(penalty, sizes, vectors)
         if fresh:
-            fill_hessian(loss, sample, damping, spare, hessian)
+            fill_hessian(loss, sample, damping, chosen[:width], hessian)
             for j in range(len(x)):
-                root[j] = math.sqrt(hessian[j, j])
+                root[j], anchor[j] = math.sqrt(hessian[j, j]), centre[j]
                 hessian[j, j] *= 1 + ridge
             residual = _residual(penalty, sizes, vectors, _CENTRE)
-            best, rate, count = min(best, residual), 1.0, -1
+            best, away, count = min(best, residual), 0.0, -1
         scale = math.inf
         for j in range(len(x)):
             x[j] = centre[j]
@@ -128,7 +150,11 @@ def _converge(
         )  # fmt: skip
         if residual <= _GOAL or residual == math.inf:
             break
-        fill_gradient(loss, sample, x, gradient)
+        away = (away + distance(sizes, root, x, anchor)) / 2
+        foreseen = trusting and 0 < residual * bend * away <= _GOAL and bend * away < 0.1
+        if foreseen:
+            break
+        _try(loss, sample, sizes, vectors)
         reached = _residual(penalty, sizes, vectors, _TRIAL)
         halved = reached <= best / 2
         if not halved and fresh and residual <= _ENOUGH:
@@ -140,16 +166,22 @@ def _converge(
                 # The ridge restores curvature that was too faint to survive rounding.
                 damping, ridge = min(damping * (3 if overshot else 0.1), _DAMPING), 1e-13
         before, residual = residual, _accept(penalty, sizes, vectors)
-        best = min(best, residual)
-        if residual > _GOAL or fresh:
-            rate = min(residual / before, 1.0)
-    return residual <= _ENOUGH and extent(0.0, root, centre) <= _VAST * scale, rate, count
+        best, seen = min(best, residual), residual / before / away
+        if not halved:
+            bend = math.inf
+        elif residual > _GOAL / 10:
+            bend = max(seen, min(bend / 2, 4 * seen), _LEAST_BEND)
+        else:  # What is left may be rounding, which says nothing of the bend.
+            bend = max(min(seen, bend), _LEAST_BEND)
+    copy(x if foreseen else centre, step)
+    arrived = foreseen or residual <= _ENOUGH
+    return arrived and extent(0.0, root, centre) <= _VAST * scale, bend, count
 
 
 @kernel(
     void(
         *(LOSS, reads(3), reads(2), reads(2), reads(2), reads(2), reads(2), boolean, reads(2)),
-        *(reads(1, boolean), float64, float64, float64, writes(1), writes(1), writes(3)),
+        *(reads(1, boolean), float64, float64, float64, boolean, boolean, writes(2), writes(3)),
     )
 )
 def newton_paths(
@@ -166,40 +198,46 @@ def newton_paths(
     absolute: float,
     power: float,
     exponent: float,
-    eta: Array,
-    buffer: Array,
+    screening: bool,
+    trusting: bool,
+    fields: Array,
     coef: Array,
 ) -> None:
     """Fill `coef`, from the smallest λ up if `rising` and from the largest down if not.
 
     `all_sizes` holds the size of the terms of each coordinate of the gradient at 0.
+    `screening` and `trusting` allow shortcuts that are nearly always right.
     """
     replications, points, p = coef.shape
     hessian, factor, stiffened = np.empty((p, p)), np.empty((p, p)), np.empty((p, p))
-    scratch, table, vectors = np.empty((MODEL_ROWS, p)), np.empty((DEPTH, p)), np.empty((6, p))
-    order, nodes, spare = np.empty(p, np.int64), np.empty(DEPTH), np.empty(len(eta))
+    scratch, table = np.empty((MODEL_ROWS, p)), np.empty((DEPTH, p))
+    vectors, wanted = np.empty((_VECTORS, p)), np.empty(p, np.bool_)
+    order, chosen, nodes = np.empty(p, np.int64), np.empty(p, np.int64), np.empty(DEPTH)
+    support = np.empty(p, np.int64)
     centre, x, root = vectors[_CENTRE], vectors[_TRIAL], vectors[_ROOT]
     kink, weight = np.empty(p), np.empty(p)
     penalty = (kink, weight, exponent)
-    columns = aligned(p, len(eta))
+    m = X.shape[1]
+    columns = aligned(p + WIDTH - 1, m)
     for r in range(replications):
         if r < len(X):
-            for low in range(0, len(eta), BLOCK):
-                transpose(X[r][low : low + BLOCK], low, columns)
-        sample = (
-            *(columns, y[r % len(y)], weights[r % len(weights)]),
-            *(tilts[r % len(tilts)], eta, buffer, r),
-        )
+            transpose(X[r], 0, m, columns)
+        copy(y[r % len(y)], fields[Y])
+        copy(weights[r % len(weights)], fields[WEIGHT])
+        sample = (columns, fields, tilts[r % len(tilts)], wanted, support, r)
         sizes = all_sizes[r % len(all_sizes)]
-        on_path, known, count, rate = False, 0, -1, math.inf
+        on_path, known, count, bend = False, 0, -1, math.inf
         for point in range(points):
             t = point if rising else points - 1 - point
-            lam = lambdas[r % len(lambdas), t]
+            grid = lambdas[r % len(lambdas)]
+            # A screened slope must also be clear of the penalty at the next λ.
+            lam, lower = grid[t], grid[t if rising else max(t - 1, 0)]
             for j in range(p):
                 kink[j] = lam * absolute if penalised[j] else 0.0
                 weight[j] = lam * power if penalised[j] else 0.0
+                vectors[_SAFE, j] = CLEAR * lower * absolute if screening and penalised[j] else 0.0
             if on_path and lam != nodes[0] and extrapolate(nodes, table, known, lam, root, x):
-                fill_gradient(loss, sample, x, vectors[_GRADIENT])
+                _try(loss, sample, sizes, vectors)
                 guessed = _residual(penalty, sizes, vectors, _TRIAL)
                 if guessed < _residual(penalty, sizes, vectors, _CENTRE):
                     _accept(penalty, sizes, vectors)
@@ -209,15 +247,15 @@ def newton_paths(
             for _ in range(2 if on_path else 1):
                 if not on_path:
                     for j in range(p):
-                        centre[j], root[j] = starts[r % len(starts), j], 0.0
+                        centre[j], root[j], wanted[j] = starts[r % len(starts), j], 0.0, True
                     fill_gradient(loss, sample, centre, vectors[_SLOPE])
-                    known, rate = 0, math.inf
-                on_path, rate, count = _converge(
-                    loss, sample, penalty, sizes, vectors, hessian, rate,
-                    factor, order, count, stiffened, scratch, spare,
+                    known, bend = 0, math.inf
+                on_path, bend, count = _converge(
+                    loss, sample, penalty, sizes, vectors, hessian, bend,
+                    factor, order, count, stiffened, scratch, chosen, trusting,
                 )  # fmt: skip
                 if on_path:
                     break
-            _copy(centre, coef[r, t])
+            copy(vectors[_STEP], coef[r, t])
             if known == 0 or lam != nodes[0]:
                 known = remember(nodes, table, known, lam, x)

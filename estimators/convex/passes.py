@@ -1,110 +1,119 @@
 """Passes over the rows, for the gradient and the Hessian of a weighted loss.
 
-A sample is the tuple (columns, y, weights, tilt, η, buffer, replication). Its columns are
-(p, m or more), so that every loop runs along memory; η and the buffer are room for one value a row.
+A sample is the tuple (columns, fields, tilt, wanted, support, replication). Columns and fields
+hold one value a row, as `products.aligned` lays them out. The rows that pad them have no weight.
+`wanted` marks the entries of the gradient to sum, and `support` is room for a list of columns.
 """
 
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numba
-from numba import float64, int64, void
+from numba import boolean, float64, int64, uint64, void
 
-from rootn.arguments import Array
-from rootn.estimators.convex.derivatives import LOSS, NUMPY, differentiate
-from rootn.estimators.convex.products import BLOCK, REORDER, add_products
-from rootn.estimators.kernel import inner, reads, writes
+from rootn.arguments import Array, Mask
+from rootn.estimators.convex.derivatives import HUBER, LOSS, NUMPY, call_back, differentiate
+from rootn.estimators.convex.products import BLOCK, STRIDE, add_products
+from rootn.estimators.kernel import Indices, inner, reads, writes
+from rootn.estimators.lanes import WIDTH, load, spread, store, total, where_less
 
-Sample: TypeAlias = tuple[Array, Array, Array, Array, Array, Array, int]
-CompiledLoss: TypeAlias = tuple[int, float, Any]
-SAMPLE = numba.types.Tuple((reads(2), reads(1), reads(1), reads(1), writes(1), writes(1), int64))
+Sample: TypeAlias = tuple[Array, Array, Array, Mask, Indices, int]
+CompiledLoss: TypeAlias = tuple[int, float, int]
+SAMPLE = numba.types.Tuple(
+    (reads(2), writes(2), reads(1), writes(1, boolean), writes(1, int64), int64)
+)
+#: The fields. A callback writes derivative k of the loss to field k.
+ETA, SLOPE, CURVATURE, Y, WEIGHT = range(FIELDS := 5)
 
 
-# Both loops below take four columns at a time, since loads and stores are what limit them.
-@inner(void(reads(2), int64, reads(1), writes(1)), fastmath=REORDER)
-def _combine(columns: Array, low: int, x: Array, eta: Array) -> None:
-    """Write Xx for the rows from `low` on, skipping the zeros of x."""
-    high = low + len(eta)
-    for i in range(len(eta)):
-        eta[i] = 0.0
-    held, first, second, third = 0, 0, 0, 0
-    for j in range(len(x)):
-        if x[j] == 0:
+@inner(void(reads(2), reads(1, int64), int64, int64, reads(1), writes(1)))
+def _combine(columns: Array, support: Indices, low: int, high: int, x: Array, eta: Array) -> None:
+    """Write Xx for some rows, given where x is not 0."""
+    for i in range(low, high, STRIDE):
+        a = b = c = d = spread(0.0)
+        for place in range(len(support)):
+            j = uint64(support[place])
+            column, factor = columns[j], spread(x[j])
+            a += factor * load(column, i)
+            b += factor * load(column, i + WIDTH)
+            c += factor * load(column, i + 2 * WIDTH)
+            d += factor * load(column, i + 3 * WIDTH)
+        for k, part in enumerate((a, b, c, d)):
+            store(eta, i + k * WIDTH, part)
+
+
+@inner(void(reads(2), reads(1, boolean), int64, int64, reads(1), writes(1)))
+def _correlate(
+    columns: Array, wanted: Mask, low: int, high: int, values: Array, totals: Array
+) -> None:
+    """Add X'values, over some rows, to the wanted `totals`."""
+    for j in range(len(totals)):
+        if not wanted[j]:
             continue
-        if held < 3:
-            held, first, second, third = held + 1, j, first, second
-            continue
-        a, b = columns[first][low:high], columns[second][low:high]
-        c, d = columns[third][low:high], columns[j][low:high]
-        xa, xb, xc, xd, held = x[first], x[second], x[third], x[j], 0
-        for i in range(len(eta)):
-            eta[i] += xa * a[i] + xb * b[i] + xc * c[i] + xd * d[i]
-    for _ in range(held):
-        a, xa, first, second = columns[first][low:high], x[first], second, third
-        for i in range(len(eta)):
-            eta[i] += xa * a[i]
+        column = columns[j]
+        a = b = c = d = spread(0.0)
+        for i in range(low, high, STRIDE):
+            a += load(values, i) * load(column, i)
+            b += load(values, i + WIDTH) * load(column, i + WIDTH)
+            c += load(values, i + 2 * WIDTH) * load(column, i + 2 * WIDTH)
+            d += load(values, i + 3 * WIDTH) * load(column, i + 3 * WIDTH)
+        totals[j] += total(a + b + (c + d))
 
 
-@inner(void(reads(2), int64, reads(1), writes(1)), fastmath=REORDER)
-def _correlate(columns: Array, low: int, values: Array, totals: Array) -> None:
-    """Add X'values, over the rows from `low` on, to `totals`."""
-    high, whole = low + len(values), len(totals) // 4 * 4
-    for j in range(0, whole, 4):
-        a, b = columns[j][low:high], columns[j + 1][low:high]
-        c, d = columns[j + 2][low:high], columns[j + 3][low:high]
-        sa = sb = sc = sd = 0.0
-        for i in range(len(values)):
-            sa, sb = sa + values[i] * a[i], sb + values[i] * b[i]
-            sc, sd = sc + values[i] * c[i], sd + values[i] * d[i]
-        totals[j] += sa
-        totals[j + 1] += sb
-        totals[j + 2] += sc
-        totals[j + 3] += sd
-    for j in range(whole, len(totals)):
-        a, sa = columns[j][low:high], 0.0
-        for i in range(len(values)):
-            sa += values[i] * a[i]
-        totals[j] += sa
-
-
-@inner(void(LOSS, SAMPLE, reads(1), writes(1)), fastmath=REORDER)
+@inner(void(LOSS, SAMPLE, reads(1), writes(1)))
 def fill_gradient(loss: CompiledLoss, sample: Sample, x: Array, gradient: Array) -> None:
-    """The gradient at x. It leaves the sample's η there too."""
-    columns, y, weights, tilt, etas, buffer, replication = sample
-    p, m = len(columns), len(y)
-    block = m if loss[0] == NUMPY else BLOCK
-    for j in range(p):
-        gradient[j] = tilt[j]
+    """The wanted entries of the gradient at x. It leaves the sample's fields there too."""
+    columns, fields, tilt, wanted, support, replication = sample
+    kind, parameter, callback = loss
+    eta, slopes, curvatures = fields[ETA], fields[SLOPE], fields[CURVATURE]
+    m = len(eta) // STRIDE * STRIDE
+    block = m if kind == NUMPY else BLOCK
+    count = 0
+    for j in range(len(x)):
+        gradient[j], support[count] = tilt[j] if wanted[j] else gradient[j], j
+        count += x[j] != 0
     for low in range(0, m, block):
         high = min(low + block, m)
-        eta, slope, weight = etas[low:high], buffer[low:high], weights[low:high]
-        _combine(columns, low, x, eta)
-        differentiate(loss, replication, 1, y[low:high], eta, slope)
-        for i in range(len(eta)):
-            slope[i] = slope[i] * weight[i] if weight[i] > 0 else 0.0
-        _correlate(columns, low, slope, gradient)
+        _combine(columns, support[:count], low, high, x, eta)
+        if kind == NUMPY:
+            call_back(callback, replication, SLOPE)
+        for i in range(low, high, WIDTH):
+            if kind == NUMPY:
+                slope, curvature = load(slopes, i), spread(0.0)
+            else:
+                slope, curvature = differentiate(kind, parameter, load(fields[Y], i), load(eta, i))
+            weight = load(fields[WEIGHT], i)
+            store(slopes, i, where_less(0.0, weight, weight * slope, 0.0))
+            store(curvatures, i, where_less(0.0, weight, weight * curvature, 0.0))
+        _correlate(columns, wanted, low, high, slopes, gradient)
 
 
-@inner(void(LOSS, SAMPLE, float64, writes(1), writes(2)), fastmath=REORDER)
+@inner(void(LOSS, SAMPLE, float64, reads(1, int64), writes(2)))
 def fill_hessian(
-    loss: CompiledLoss, sample: Sample, damping: float, spare: Array, hessian: Array
+    loss: CompiledLoss, sample: Sample, damping: float, chosen: Indices, hessian: Array
 ) -> None:
-    """The Hessian where the gradient was last taken. `spare` has room for one value a row.
+    """The Hessian where the gradient was last taken, on the `chosen` columns. The rest is 0.
 
     Where the loss is straight, it gets `damping` times the curvature of a parabola with the same
     slope at the residual, so that the model has a minimum.
     """
-    columns, y, weights, _, eta, buffer, replication = sample
-    p, m = len(columns), len(y)
-    for i in range(m):
-        spare[i] = damping * abs(buffer[i]) / max(abs(y[i] - eta[i]), 1e-300)
-    differentiate(loss, replication, 2, y, eta, buffer)
-    for i in range(m):
-        buffer[i] = buffer[i] * weights[i] if buffer[i] > 0 and weights[i] > 0 else spare[i]
-    for j in range(p):
-        for k in range(p):
+    columns, fields, _, _, _, replication = sample
+    kind, _, callback = loss
+    curvature = fields[CURVATURE]
+    m = len(curvature) // STRIDE * STRIDE
+    if kind == NUMPY:
+        call_back(callback, replication, CURVATURE)
+    for i in range(0, m if kind in (NUMPY, HUBER) else 0, WIDTH):
+        bend, weight = load(curvature, i), load(fields[WEIGHT], i)
+        if kind == NUMPY:
+            bend = where_less(0.0, weight, weight * bend, 0.0)
+        gap = abs(load(fields[Y], i) - load(fields[ETA], i))
+        damped = damping * abs(load(fields[SLOPE], i)) / where_less(1e-300, gap, gap, 1e-300)
+        store(curvature, i, where_less(0.0, bend, bend, damped))
+    for j in range(len(hessian)):
+        for k in range(len(hessian)):
             hessian[j, k] = 0.0
     for low in range(0, m, BLOCK):
-        add_products(columns, low, buffer[low : min(low + BLOCK, m)], hessian)
-    for j in range(p):
+        add_products(columns, chosen, low, min(low + BLOCK, m), curvature, hessian)
+    for j in range(len(hessian)):
         for k in range(j):
             hessian[k, j] = hessian[j, k]

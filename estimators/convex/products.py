@@ -1,83 +1,106 @@
-"""Weighted sums of products of columns. At small p they take a fraction of the time of BLAS."""
+"""Weighted sums of products of columns. At small p they take a fraction of the time of BLAS.
+
+Columns are held along memory, with zeros after them up to a multiple of STRIDE.
+"""
 
 import numpy as np
 from numba import int64, void
 
 from rootn.arguments import Array
-from rootn.estimators.kernel import inner, kernel, packed, reads, writes
+from rootn.estimators.kernel import Indices, inner, kernel, packed, reads, writes
+from rootn.estimators.lanes import WIDTH, load, spread, total, transpose_square
 
 #: Rows taken at a time, so that the columns are still in the cache when they are read again.
-BLOCK = 512
-#: Lets the compiler sum in any order, and so in vectors.
-REORDER = {"reassoc", "contract"}
+BLOCK = 256
+#: Rows in four registers: enough separate sums to keep the processor busy.
+STRIDE = 4 * WIDTH
 
 
 @kernel(writes(2)(int64, int64))
 def aligned(count: int, length: int) -> Array:
-    """Room for `count` vectors of `length` or more, each at the start of a cache line."""
-    padded = (length + 7) // 8 * 8
-    room = np.empty(count * padded + 8)
+    """Zeros for `count` columns of `length`, each at the start of a cache line.
+
+    A spare line between them keeps them from competing for the same places in the cache.
+    """
+    padded = (length + STRIDE - 1) // STRIDE * STRIDE + 8
+    room = np.zeros(count * padded + 8)
     skip = (64 - np.int64(room.ctypes.data) % 64) // 8
     return room[skip : skip + count * padded].reshape(count, padded)
 
 
-@inner(void(reads(2), int64, writes(2)))
-def transpose(rows: Array, low: int, columns: Array) -> None:
-    """Copy rows into columns, from place `low` on."""
-    for j in range(rows.shape[1]):
-        column = columns[j][low:]
-        for i in range(len(rows)):
-            column[i] = rows[i, j]
+@inner(void(reads(2), int64, int64, writes(2)))
+def transpose(X: Array, low: int, high: int, columns: Array) -> None:
+    """Copy rows `low` to `high` into columns, which must number a multiple of WIDTH or more.
+
+    Those past X's own, up to that multiple, are spoilt.
+    """
+    (m, p), length = X.shape, columns.shape[1]
+    # A square may overhang into later rows, so the last rows of X are copied entry by entry.
+    whole = max(min(high, m - 1 - WIDTH // p) - low, 0) // WIDTH * WIDTH
+    for i in range(0, whole, WIDTH):
+        for j in range(0, p, WIDTH):
+            transpose_square(X, (low + i) * p + j, p, columns, j * length + i, length)
+    for i in range(whole, high - low):
+        for j in range(p):
+            columns[j, i] = X[low + i, j]
 
 
-@inner(void(reads(2), int64, reads(1), writes(2)), fastmath=REORDER)
-def add_products(columns: Array, low: int, weights: Array, totals: Array) -> None:
-    """Add X'WX, over the rows from `low` on, to the lower triangle of `totals`.
+@inner(void(reads(1), writes(1)))
+def copy(source: Array, target: Array) -> None:
+    for j in range(len(source)):
+        target[j] = source[j]
+
+
+@inner(void(reads(2), reads(1, int64), int64, int64, reads(1), writes(2)))
+def add_products(
+    columns: Array, chosen: Indices, low: int, high: int, weights: Array, totals: Array
+) -> None:
+    """Add X'WX, over some rows and the rising `chosen` columns, to the lower triangle of `totals`.
 
     A tile of 3 × 3 products stays in registers. One that overhangs repeats the last column.
     """
-    high, last = low + len(weights), len(columns) - 1
+    last = len(chosen) - 1
     for j in range(0, last + 1, 3):
-        a, b = columns[j][low:high], columns[min(j + 1, last)][low:high]
-        c = columns[min(j + 2, last)][low:high]
+        rows = (chosen[j], chosen[min(j + 1, last)], chosen[min(j + 2, last)])
+        A, B, C = columns[rows[0]], columns[rows[1]], columns[rows[2]]
         for k in range(0, j + 1, 3):
-            d, e = columns[k][low:high], columns[min(k + 1, last)][low:high]
-            f = columns[min(k + 2, last)][low:high]
-            ad = ae = af = bd = be = bf = cd = ce = cf = 0.0
-            for i in range(len(weights)):
-                wa, wb, wc = weights[i] * a[i], weights[i] * b[i], weights[i] * c[i]
-                ad, ae, af = ad + wa * d[i], ae + wa * e[i], af + wa * f[i]
-                bd, be, bf = bd + wb * d[i], be + wb * e[i], bf + wb * f[i]
-                cd, ce, cf = cd + wc * d[i], ce + wc * e[i], cf + wc * f[i]
-            tile = (ad, ae, af, bd, be, bf, cd, ce, cf)
-            for place in range(9):
-                row, column = j + place // 3, k + place % 3
-                if column <= row <= last:
-                    totals[row, column] += tile[place]
+            others = (chosen[k], chosen[min(k + 1, last)], chosen[min(k + 2, last)])
+            D, E, F = columns[others[0]], columns[others[1]], columns[others[2]]
+            ad = ae = af = bd = be = bf = cd = ce = cf = spread(0.0)
+            for i in range(low, high, WIDTH):
+                w, d, e, f = load(weights, i), load(D, i), load(E, i), load(F, i)
+                a, b, c = w * load(A, i), w * load(B, i), w * load(C, i)
+                ad, ae, af = ad + a * d, ae + a * e, af + a * f
+                bd, be, bf = bd + b * d, be + b * e, bf + b * f
+                cd, ce, cf = cd + c * d, ce + c * e, cf + c * f
+            tile = ((ad, ae, af), (bd, be, bf), (cd, ce, cf))
+            for row in range(3):
+                for other in range(3):
+                    if k + other <= j + row <= last:
+                        totals[rows[row], others[other]] += total(tile[row][other])
 
 
 @kernel(void(reads(3), reads(2), reads(2), writes(3), writes(2), writes(1)))
-def fill_moments(
+def _fill_moments(
     X: Array, y: Array, weights: Array, grams: Array, crosses: Array, squares: Array
 ) -> None:
-    """X'WX, X'Wy and y'Wy for each replication, in one pass over its rows.
-
-    A column whose squares underflow gets NaN, so that it cannot pass for a column of zeros.
-    """
     _, m, p = X.shape
-    columns, totals = aligned(p + 1, min(m, BLOCK)), np.empty((p + 1, p + 1))
+    columns, totals = aligned(p + WIDTH + 1, min(m, BLOCK)), np.empty((p + 1, p + 1))
+    every, weight = np.empty(p + 1, np.int64), columns[-1]
     for r in range(len(grams)):
         for j in range(p + 1):
+            every[j] = j
             for k in range(j + 1):
                 totals[j, k] = 0.0
         for low in range(0, m, BLOCK):
             high = min(low + BLOCK, m)
             if r == 0 or len(X) > 1 or m > BLOCK:
-                transpose(X[r % len(X)][low:high], 0, columns)
-            response, column = y[r % len(y)][low:high], columns[p]
-            for i in range(len(response)):
-                column[i] = response[i]
-            add_products(columns, 0, weights[r % len(weights)][low:high], totals)
+                transpose(X[r % len(X)], low, high, columns)
+            copy(y[r % len(y)][low:high], columns[p])
+            copy(weights[r % len(weights)][low:high], weight)
+            for i in range(high - low, (high - low + WIDTH - 1) // WIDTH * WIDTH):
+                weight[i] = 0.0
+            add_products(columns, every, 0, high - low, weight, totals)
         for j in range(p):
             crosses[r, j] = totals[p, j]
             for k in range(p):
@@ -90,11 +113,14 @@ def fill_moments(
 
 
 def moments(X: Array, y: Array, weights: Array) -> tuple[Array, Array, Array]:
-    """X'WX, X'Wy and y'Wy. The first is shared by all replications if X and W are."""
+    """X'WX, X'Wy and y'Wy, in one pass over the rows. The first is shared if X and W are.
+
+    A column whose squares underflow gets NaN, so that it cannot pass for a column of zeros.
+    """
     designs, p = max(len(X), len(weights)), X.shape[2]
     count = max(designs, len(y))
     gram, cross, square = np.empty((count, p, p)), np.empty((count, p)), np.empty(count)
-    fill_moments(packed(X), packed(y), packed(weights), gram, cross, square)
+    _fill_moments(packed(X), packed(y), packed(weights), gram, cross, square)
     return gram[:designs], cross, square
 
 

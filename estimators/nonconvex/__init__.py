@@ -1,5 +1,6 @@
 """Global minimisers where the loss or the penalty is not convex."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -56,40 +57,39 @@ def _in_range(problem: Problem, given: Data) -> Index:
     """The replications whose data are finite, with columns that can be squared."""
     data, sound = problem.data, np.ones(extent(problem)[0], dtype=np.bool_)
     for array in *vars(data).values(), problem.lambdas:
-        if array is not None:
+        if array is not None and not math.isfinite(np.vdot(array, array)):
             sound &= np.isfinite(array).reshape(len(array), -1).all(axis=1)
     if isinstance(data, Moments):
-        sizes = np.diagonal(data.gram, axis1=1, axis2=2)
+        sizes = data.gram.diagonal(0, 1, 2)
     else:
         sizes = np.einsum("rmp,rmp->rp", data.X, data.X)
-    if (lost := sizes < 1e-280).any():
+    if np.count_nonzero(lost := sizes < 1e-280):
         used = sizes[:, None] > 0
         if isinstance(given, Rows):
             used = (given.X != 0) & (given.weights[:, :, None] > 0)
         sound &= ~(lost & used.any(axis=1)).any(axis=1)
-    return np.flatnonzero(sound & (sizes < 1e280).all(axis=1))
+    return (sound & (sizes < 1e280).all(axis=1)).nonzero()[0]
 
 
 def _method(problem: Problem) -> Callable[[Problem], Array]:
     """The search for this loss and penalty, or a refusal."""
-    loss, subsets = problem.loss, isinstance(problem.penalty, L0)
-    pair = f"{loss} with {problem.penalty}"
+    loss, penalty, subsets = problem.loss, problem.penalty, isinstance(problem.penalty, L0)
 
     def limit(most: int, penalised_only: bool = False) -> None:
-        p = problem.penalised.sum() if penalised_only else len(problem.penalised)
+        p = np.count_nonzero(problem.penalised) if penalised_only else len(problem.penalised)
         if p > most:
             kind = "penalised coordinates" if penalised_only else "coordinates"
             raise Unsupported(
-                f"{pair} is solved to a global minimum for at most {most} {kind}, and there are "
-                f"{p}. Use fewer columns, or a convex loss and penalty."
+                f"{loss} with {penalty} is solved to a global minimum for at most {most} {kind}, "
+                f"and there are {p}. Use fewer columns, or a convex loss and penalty."
             )
 
     def refuse(reason: object) -> Unsupported:
-        return Unsupported(f"{pair} cannot be solved to a global minimum: {reason}.")
+        return Unsupported(f"{loss} with {penalty} cannot be solved to a global minimum: {reason}.")
 
     try:
         if not subsets:
-            shape(problem.penalty, np.ones(1))
+            shape(penalty, np.ones(1))
     except Unsupported as error:
         raise refuse("the penalty is not a built-in one") from error
     if isinstance(loss, Squared):

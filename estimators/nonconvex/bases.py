@@ -22,7 +22,7 @@ NULL = 1e-12
 def correlations(problem: Problem) -> tuple[Array, Array]:
     """The Gram matrices scaled to a unit diagonal, and the scales. Null columns stay null."""
     gram = problem.data.gram if isinstance(problem.data, Moments) else problem.data.gram()
-    scale = np.sqrt(np.diagonal(gram, axis1=1, axis2=2))
+    scale = np.sqrt(gram.diagonal(0, 1, 2))
     scale = np.where(scale > 0, scale, 1.0)
     return gram / scale[:, :, None] / scale[:, None, :], scale
 
@@ -38,7 +38,8 @@ def unbounded(problem: Problem) -> Mask:
     if linear is None:
         return falls
     correlation, scale = correlations(problem)
-    if (_rank(correlation) == linear.shape[1]).all():
+    # The product of all eigenvalues but the least is under e, so a determinant settles most cases.
+    if np.linalg.det(correlation).min() > 3 * NULL or (_rank(correlation) == len(scale[0])).all():
         return falls
     values, vectors = np.linalg.eigh(correlation)
     along = np.abs((linear / scale)[:, None] @ vectors)[:, 0]

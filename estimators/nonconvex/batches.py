@@ -7,15 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rootn.arguments import Array, Mask
-from rootn.estimators.data import Moments, Rows
+from rootn.estimators.data import Moments, Rows, pick
 from rootn.estimators.fits import Problem
 
 Index: TypeAlias = NDArray[np.intp]
-
-
-def pick(array: Array, replications: Index) -> Array:
-    """Those replications of an array, which stays shared if it was."""
-    return array if len(array) == 1 else array[replications]
 
 
 def extent(problem: Problem) -> tuple[int, int, int]:
@@ -23,11 +18,6 @@ def extent(problem: Problem) -> tuple[int, int, int]:
     arrays = *vars(problem.data).values(), problem.lambdas, problem.start
     count = max(len(array) for array in arrays if array is not None)
     return count, problem.lambdas.shape[1], len(problem.penalised)
-
-
-def select(rows: Rows, replications: Index) -> Rows:
-    """Those replications of the rows."""
-    return Rows(*(a if a is None else pick(a, replications) for a in vars(rows).values()))  # type: ignore[arg-type]
 
 
 def restrict(problem: Problem, replications: Index, columns: Mask) -> Problem:

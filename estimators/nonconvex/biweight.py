@@ -12,11 +12,12 @@ from math import comb
 import numpy as np
 
 from rootn.arguments import Array
+from rootn.estimators.data import pick
 from rootn.estimators.fits import Problem
 from rootn.estimators.losses import Huber, Tukey
 from rootn.estimators.nonconvex import curved
 from rootn.estimators.nonconvex.bases import correlations, over_bases
-from rootn.estimators.nonconvex.batches import extent, pick, predict, select
+from rootn.estimators.nonconvex.batches import extent, predict
 from rootn.estimators.nonconvex.landscape import Landscape
 from rootn.estimators.nonconvex.search import BLOCK, budget
 from rootn.estimators.nonconvex.shapes import total
@@ -79,7 +80,7 @@ def _vertex_radius(land: Landscape, r: int) -> Array:
     independent rows, counting coordinates at 0, are within c.
     """
     assert isinstance(land.loss, Tukey)
-    penalty, rows, p = land.problem.penalty, select(land.rows, np.array([r])), land.anchor.shape[1]
+    penalty, rows, p = land.problem.penalty, land.rows.select(np.array([r])), land.anchor.shape[1]
     used = rows.weights[0] > 0
     scale = np.abs(rows.X[0, used]).max(axis=0)
     planes = np.unique(np.vstack([rows.X[0, used] / scale, np.eye(p)]), axis=0)
@@ -103,7 +104,7 @@ def _hull(land: Landscape, best: Array, least: Array, radius: Array) -> tuple[Ar
     block = max(1, BLOCK // residuals.shape[1])
     while len(r):
         (now, r), (here, cells) = np.split(r, [block]), np.split(cells, [block])
-        rows, middle, half = select(land.rows, now), here[:, 0], here[:, 1]
+        rows, middle, half = land.rows.select(now), here[:, 0], here[:, 1]
         v, dv = middle[:, 1:] * scale[now], half[:, 1:] * scale[now]
         outer, inner = 1 / (middle + half)[:, :1], 1 / np.maximum(middle - half, 1 / FAR)[:, :1]
         centre, reach = predict(rows.X, v), predict(np.abs(rows.X), dv)

@@ -29,7 +29,7 @@ def stationary(problem: Problem, coef: Array) -> Mask:
 def _gradient(problem: Problem, coef: Array) -> tuple[Array, Array]:
     data, loss = problem.data, problem.loss
     if isinstance(data, Moments):
-        cross, scale = data.cross[:, None], np.sqrt(np.diagonal(data.gram, axis1=1, axis2=2))
+        cross, scale = data.cross[:, None], np.sqrt(data.gram.diagonal(0, 1, 2))
         spread = np.abs(coef) @ scale[:, :, None]
         if data.square is not None:
             spread += np.sqrt(data.square)[:, None, None]

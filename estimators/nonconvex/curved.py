@@ -12,9 +12,10 @@ from typing import TypeAlias
 import numpy as np
 
 from rootn.arguments import Array, Mask
+from rootn.estimators.data import pick
 from rootn.estimators.fits import Problem
 from rootn.estimators.nonconvex.bases import correlations
-from rootn.estimators.nonconvex.batches import Index, extent, pick, predict
+from rootn.estimators.nonconvex.batches import Index, extent, predict
 from rootn.estimators.nonconvex.landscape import Landscape, Point
 from rootn.estimators.nonconvex.search import Bounds, Boxes, search
 from rootn.estimators.nonconvex.shapes import convex_rest, is_steep, shape, total

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rootn.arguments import Array
-from rootn.estimators.data import Rows
+from rootn.estimators.data import Rows, pick
 from rootn.estimators.fits import Problem
-from rootn.estimators.nonconvex.batches import Index, extent, pick, predict, select
+from rootn.estimators.nonconvex.batches import Index, extent, predict
 from rootn.estimators.nonconvex.shapes import total
 
 #: Objectives that differ by less than this share of the terms that they sum are tied.
@@ -64,7 +64,7 @@ class Landscape:
     def at(self, owner: Index, coef: Array) -> Point:
         """The objectives of the fits `owner` at `coef`."""
         r = owner // self.steps
-        rows, move = select(self.rows, r), coef - self.anchor[r]
+        rows, move = self.rows.select(r), coef - self.anchor[r]
         step = predict(rows.X, move)
         eta = self.eta[r] + step
         value, first, second = self._terms(rows.y, eta)

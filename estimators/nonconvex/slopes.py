@@ -14,7 +14,7 @@ from rootn.estimators.data import Rows
 from rootn.estimators.fits import Problem
 from rootn.estimators.losses import Loss, TwoSlopes
 from rootn.estimators.nonconvex import supports
-from rootn.estimators.nonconvex.batches import Index, extent, predict, select
+from rootn.estimators.nonconvex.batches import Index, extent, predict
 from rootn.estimators.nonconvex.landscape import GAP, Landscape
 from rootn.estimators.nonconvex.search import Bounds, Boxes, search
 from rootn.estimators.nonconvex.shapes import slope, total
@@ -106,7 +106,7 @@ def _relax(land: Landscape, steepest: Array, boxes: Boxes) -> Bounds:
     )
     # A slope beyond the contrast's holds its coordinate just as one at it does.
     corner = near, np.maximum(left, -steep), np.minimum(right, steep)
-    rows = select(land.rows, r)
+    rows = land.rows.select(r)
     linear = _with_corners(problem, rows, corner, *_walls(low, high, steep))
     fits = solve(replace(linear, start=point))
     coef = np.clip(fits.coef[:, 0], low, high)

@@ -11,7 +11,7 @@ from rootn.estimators.penalties import Terms
 
 
 def _owned(*arrays: Array) -> list[Array]:
-    return [np.require(array, np.float64, ["C", "W"]) for array in arrays]
+    return [np.array(array, np.float64, order="C") for array in arrays]
 
 
 def minimise(
@@ -35,7 +35,7 @@ def convex_minimiser(
     hessian: Array, gradient: Array, centre: Array, terms: Terms, lambdas: Array, penalised: Mask
 ) -> Array:
     """The minimisers (R, p) of g'δ + δ'Hδ/2 + a convex penalty, each at its own λ."""
-    from rootn.estimators.convex.model import least_squares_paths
+    from rootn.estimators.convex.squares import least_squares_paths
 
     coef = np.empty((len(centre), 1, len(penalised)))
     cross = np.vecdot(hessian, centre[:, None]) - gradient

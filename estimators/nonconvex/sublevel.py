@@ -7,7 +7,7 @@ import numpy as np
 from rootn.arguments import Array
 from rootn.estimators.data import Rows
 from rootn.estimators.fits import Problem
-from rootn.estimators.nonconvex.batches import Index, select
+from rootn.estimators.nonconvex.batches import Index
 from rootn.estimators.nonconvex.curved import least_hessian
 from rootn.estimators.nonconvex.landscape import Landscape
 from rootn.estimators.penalties import L1, Power
@@ -74,7 +74,7 @@ def _by_tilting(land: Landscape, owner: Index, best: Array, level: Array) -> tup
     for side, j in np.ndindex(2, p):
         sign, todo = 2 * side - 1, np.arange(len(owner))
         for share in 0.25 ** np.arange(1, 9):
-            rows, pull = select(land.rows, r[todo]), share * pulls[todo, j]
+            rows, pull = land.rows.select(r[todo]), share * pulls[todo, j]
             tilt = (0 if rows.tilt is None else rows.tilt) - sign * pull[:, None] * np.eye(p)[j]
             tilted = Rows(rows.X, rows.y, rows.weights, tilt)
             lam = chord[todo, None]

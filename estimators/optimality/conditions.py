@@ -78,17 +78,15 @@ def quadratic_gradients(
         for t in range(coef.shape[1]):
             fitted = 0.0
             for j in range(p):
-                fitted += norm[j] * abs(coef[r, t, j])
+                gradient[r, t, j] = -2 * cross[j]
+            for i in range(p):
+                twice = 2 * coef[r, t, i]
+                fitted += norm[i] * abs(coef[r, t, i])
+                for j in range(p if twice != 0 else 0):
+                    gradient[r, t, j] += gram[i, j] * twice
+            terms = response + (cap * response if fitted > cap * response else fitted)
             for j in range(p):
-                total = -cross[j]
-                for i in range(p):
-                    total += gram[j, i] * coef[r, t, i]
-                gradient[r, t, j] = 2 * total
-                size[r, t, j] = (
-                    2
-                    * norm[j]
-                    * (response + (cap * response if fitted > cap * response else fitted))
-                )
+                size[r, t, j] = 2 * norm[j] * terms
 
 
 @kernel(void(reads(3), reads(3), reads(3), reads(2), reads(1, boolean), reads(1), writes(1)))

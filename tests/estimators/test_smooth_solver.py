@@ -8,12 +8,13 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from rootn.errors import Unsupported
-from rootn.estimators import L1, Bridge, Expectile, Huber, Logistic, Loss, Poisson, Squared
-from rootn.estimators.certificates import certify
+from rootn.estimators import L1, Bridge, Expectile, Huber, Logistic, Loss, Poisson, Squared, smooth
+from rootn.estimators.certificates import certify, gradient_sizes
 from rootn.estimators.data import Moments, Rows
 from rootn.estimators.existence import separable
 from rootn.estimators.fits import Problem
 from rootn.estimators.losses import Kink
+from rootn.estimators.optimality.rows import KINDS, add_gradients
 from rootn.estimators.solve import solve
 
 
@@ -227,7 +228,9 @@ def test_what_no_solver_takes_is_refused_by_name():
         solve(replace(problem, loss=Huber(), data=problem.data.moments()))
 
 
-@pytest.mark.parametrize(("m", "p"), [(1, 1), (7, 3), (513, 4), (1500, 11)])
+@pytest.mark.parametrize(
+    ("m", "p"), [(1, 1), (7, 3), (16, 1), (24, 9), (513, 4), (1500, 11), (99, 16)]
+)
 @pytest.mark.parametrize("shared", [(), (0,), (0, 2), (1, 2)])
 def test_compiled_moments_are_the_plain_sums(m, p, shared):
     rng = np.random.default_rng(m)
@@ -237,3 +240,75 @@ def test_compiled_moments_are_the_plain_sums(m, p, shared):
     assert_allclose(moments.gram, rows.gram(), atol=1e-11)
     assert_allclose(moments.cross, rows.average(rows.y), atol=1e-11)
     assert_allclose(moments.square, np.resize((rows.weights * rows.y**2).sum(1), 3))
+
+
+@pytest.mark.parametrize("loss", BUILT_IN[1:], ids=str)
+@examples(40)
+@given(
+    m=st.sampled_from([1, 3, 8, 130, 301]),
+    p=st.sampled_from([1, 4, 5, 9, 17]),
+    points=st.sampled_from([1, 8, 11]),
+    reach=st.sampled_from([0.1, 3, 30]),
+)
+def test_the_compiled_certificate_sums_what_the_loss_itself_gives(loss, m, p, points, reach):
+    rng = np.random.default_rng([m, p, points])
+    X, y = rng.normal(size=(2, m, p)), rng.uniform(size=(1, m))
+    weights = rng.integers(0, 3, (2, m)) + 1.0 * (np.arange(m) == 0)
+    coef = reach * rng.normal(size=(2, points, p)) * rng.integers(0, 2, (2, 1, p))
+    pulls = weights[:, None] * loss.derivative(y, coef @ X.mT)
+    gradient, faintest = np.zeros(coef.shape), np.empty(2)
+    parameter = next(iter(vars(loss).values()), 0.0)
+    add_gradients(KINDS[type(loss)], parameter, X, y, weights, coef, gradient, faintest)
+    assert (np.abs(gradient - pulls @ X) <= 1e-12 * (np.abs(pulls) + 1) @ np.abs(X)).all()
+    least = np.abs(pulls).min((1, 2), where=weights[:, None] > 0, initial=np.inf)
+    assert_allclose(faintest, least, atol=1e-12)
+
+    slopes = loss.derivative(y, 0 * y)
+    terms = np.abs(slopes) + np.abs(slopes - loss.derivative(0 * y, 0 * y))
+    terms = terms + np.vecdot(weights, terms)[:, None] / 16
+    sizes = gradient_sizes(Rows(X, y, weights), loss).columns
+    assert_allclose(sizes, Rows(np.abs(X), y, weights).average(terms), rtol=1e-13)
+
+
+def test_both_compiled_exponentials_are_good_to_rounding():
+    eta = np.linspace(-690, 690, 1001)[:, None]
+    one, gradient = np.ones((1, 1)), np.zeros((1001, 1, 1))
+    add_gradients(KINDS[Poisson], 0, one[None], 0 * one, one, eta[:, None], gradient, eta[:, 0] * 0)
+    assert_allclose(gradient[:, 0], np.exp(eta), rtol=5e-16)
+    eta = np.linspace(-5, 200, 1001)[:, None]
+    fits = solve(Problem(Rows(one[None], np.exp(eta), one), Poisson(), L1(), 0 * one, one[0] > 0))
+    assert_allclose(fits.coef[:, 0], eta, rtol=1e-14, atol=1e-12)
+
+
+def sparse_path(loss, X, signal):
+    rows = Case(X, signal, np.ones(len(X))).rows(loss)
+    return Problem(rows, loss, L1(), np.linspace(0, 0.2, 33)[None], np.ones(X.shape[1], bool))
+
+
+@pytest.mark.parametrize("loss", BUILT_IN[1:], ids=str)
+def test_shortcuts_change_no_fit_on_a_sparse_path(loss):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(500, 1)) / 2 + rng.normal(size=(500, 30))
+    problem = sparse_path(loss, X, X[:, :3] @ BETA + rng.normal(size=500))
+    hasty, careful = (smooth._newton(problem, problem.data, flag) for flag in (True, False))
+    assert hasty.certified.all()
+    assert_allclose(hasty.coef, careful.coef, atol=1e-12)
+
+
+def test_a_replication_that_a_shortcut_spoils_is_fitted_again(monkeypatch):
+    from rootn.estimators.convex import newton
+
+    problem, paths = on_counts(Logistic(), 1000), newton.newton_paths
+    right = solve(problem)
+
+    def spoilt(*arguments):
+        paths(*arguments)
+        *_, screening, _, _, coef = arguments
+        if screening:
+            coef[[2, 5], 7] *= 1 + 1e-9
+
+    monkeypatch.setattr(newton, "newton_paths", spoilt)
+    assert not smooth._newton(problem, problem.data, True).certified.all()
+    fits = solve(problem)
+    assert fits.certified.all()
+    assert_allclose(fits.coef, right.coef, atol=1e-12)
