@@ -1,25 +1,43 @@
 """`fit_path` against its peers, on one thread: `python benchmarks/paths.py`.
 
 Each path has 33 values of t in [0, 4], with λ = t/√n. A peer gets the loosest tolerance at which
-√n × its largest error is at most 1e-4. rootn's time includes its certificate. adelie and skglm
-take part if they are installed.
+√n × its largest error is at most 1e-4. rootn's time includes its checks of the input and its
+certificate. adelie, skglm and R's glmnet take part if they are installed; R's start-up is left out.
+Other sizes may be given as arguments, such as `160000x20`.
 """
 
-import time
+import sys
 import warnings
 from functools import partial
 from importlib.util import find_spec
 
 import numpy as np
-from scipy.stats import gmean
 from sklearn import linear_model
 from threadpoolctl import threadpool_limits
+from timing import against_target, in_r, milliseconds, r_has
 
 from rootn.estimators import L1, Logistic, Squared, fit_path
 
 SHAPES = [(1_000, 5), (1_000, 20), (16_000, 5), (16_000, 20)]
 TOLERANCES = 10.0 ** -np.arange(4, 25)
 ACCURACY = 1e-4
+TARGETS = {Squared(): (10, 3), Logistic(): (10, 5)}
+#: A peer is given up once a run that is still inaccurate takes this many times the fastest's.
+HOPELESS = 5
+
+GLMNET = """
+suppressMessages(library(glmnet))
+result <- Inf
+for (tol in tolerances) {{
+  run <- function() glmnet(
+    X, y, "{family}", lambda = lambdas, intercept = FALSE, standardize = FALSE, thresh = tol
+  )
+  if (sqrt(length(y)) * max(abs(t(as.matrix(run()$beta)) - exact)) <= {accuracy}) {{
+    result <- milliseconds(run)
+    break
+  }}
+}}
+"""
 
 
 def sklearn_descent(X, y, lambdas, tol):
@@ -64,35 +82,33 @@ def skglm_logistic(X, y, lambdas, tol):
 
 PEERS = {
     Squared(): {
-        "sklearn lasso_path": sklearn_descent,
         "sklearn lars_path": sklearn_lars,
+        "sklearn lasso_path": sklearn_descent,
         "adelie": partial(adelie_path, "gaussian", 0.5),
     },
     Logistic(): {
-        "sklearn saga": sklearn_saga,
         "adelie": partial(adelie_path, "binomial", 1.0),
         "skglm": skglm_logistic,
+        "sklearn saga": sklearn_saga,
     },
 }
 
 
-def milliseconds(run, budget=0.3):
-    """The best of as many runs as fit in the budget, in processor time."""
-    times = []
-    while sum(times) < budget:
-        start = time.process_time()
-        run()
-        times.append(time.process_time() - start)
-    return 1e3 * min(times)
-
-
-def peer_time(peer, X, y, lambdas, exact):
+def peer_time(peer, X, y, lambdas, exact, fastest):
     """A peer's time at its loosest accurate tolerance, with columns laid out as it prefers."""
     for tol in TOLERANCES:
         run = partial(peer, np.asfortranarray(X), y, lambdas, tol)
         if np.sqrt(len(y)) * np.abs(run() - exact).max() <= ACCURACY:
             return milliseconds(run)
+        if milliseconds(run, 0.02) > HOPELESS * fastest:
+            break
     return np.inf
+
+
+def glmnet_time(loss, X, y, lambdas, exact):
+    family, share = ("gaussian", 0.5) if loss == Squared() else ("binomial", 1.0)
+    script = GLMNET.format(family=family, accuracy=ACCURACY)
+    return in_r(script, X=X, y=y, lambdas=share * lambdas, exact=exact, tolerances=TOLERANCES)[0]
 
 
 def sample(loss, n, p):
@@ -108,21 +124,26 @@ def compare(loss, n, p):
     X, y = sample(loss, n, p)
     lambdas = np.linspace(4, 0, 33) / np.sqrt(n)
     ours = partial(fit_path, X, y, loss=loss, penalty=L1(), lambdas=lambdas)
-    exact, own = ours().coef, milliseconds(ours)
-    times = {
-        name: peer_time(peer, X, y, lambdas, exact)
-        for name, peer in PEERS[loss].items()
-        if find_spec(name.split()[0])
-    }
+    exact, own, times = ours().coef, np.inf, {}
+    if r_has("glmnet"):
+        times["glmnet"] = glmnet_time(loss, X, y, lambdas, exact)
+    for name, peer in PEERS[loss].items():
+        own = min(own, milliseconds(ours, 0.1))  # in turn with the peers, under the same load
+        if find_spec(name.split()[0]):
+            times[name] = peer_time(peer, X, y, lambdas, exact, min(times.values(), default=np.inf))
     ratio = min(times.values()) / own
-    peers = ", ".join(f"{name} {value:.2f}" for name, value in times.items())
-    print(f"{loss!s:11}n={n:<6} p={p:<3} rootn {own:6.3f} ms {ratio:5.1f}×   ({peers})")
+    peers = ", ".join(
+        f"{name} {value:.2f}" if value < np.inf else f"{name} given up"
+        for name, value in times.items()
+    )
+    print(f"{loss!s:11}n={n:<6} p={p:<3} rootn {own:6.3f} ms {ratio:5.1f}×   ({peers})", flush=True)
     return ratio
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")  # Peers warn about λ = 0, and about loose tolerances.
+    shapes = [tuple(map(int, size.split("x"))) for size in sys.argv[1:]] or SHAPES
     with threadpool_limits(1):
-        for loss in PEERS:
-            ratios = [compare(loss, n, p) for n, p in SHAPES]
-            print(f"{loss!s:11}geometric mean {gmean(ratios):.1f}×, worst {min(ratios):.1f}×\n")
+        for loss, targets in TARGETS.items():
+            ratios = [compare(loss, n, p) for n, p in shapes]
+            print(f"{loss!s:11}{against_target(ratios, *targets)}\n")

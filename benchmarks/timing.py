@@ -1,0 +1,68 @@
+"""Timing beside peers, in Python and in R. Time spent waiting for a core is left out."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from scipy.stats import gmean
+
+PRELUDE = """
+files <- commandArgs(TRUE)
+source <- file(files[1], "rb")
+receive <- function() {
+  shape <- readBin(source, "double", 2)
+  drop(matrix(readBin(source, "double", prod(shape)), shape[1]))
+}
+# The processor's clock ticks in milliseconds, too slowly for one call, so the wall clock helps.
+milliseconds <- function(run, budget = 0.3) {
+  times <- c()
+  spent <- system.time(while (sum(times) < budget) {
+    start <- unclass(Sys.time()); run(); times <- c(times, unclass(Sys.time()) - start)
+  })
+  1e3 * min(times, sum(spent[c("user.self", "sys.self")]) / length(times))
+}
+"""
+
+
+def milliseconds(run, budget=0.3):
+    """The best of as many runs as fit in the budget, in processor time."""
+    best, end = np.inf, time.process_time() + budget
+    while (start := time.process_time()) < end:
+        run()
+        best = min(best, time.process_time() - start)
+    return 1e3 * best
+
+
+@cache
+def r_has(package):
+    command = ["Rscript", "-e", f"library({package})"]
+    return shutil.which("Rscript") and not subprocess.run(command, capture_output=True).returncode
+
+
+def in_r(script, **arrays):
+    """The numbers that a script leaves in `result`. It sees the arrays, and `milliseconds`."""
+    with tempfile.TemporaryDirectory() as folder:
+        program, given, result = (Path(folder, name) for name in ("peer.R", "given", "result"))
+        with given.open("wb") as file:
+            for array in arrays.values():
+                columns = np.reshape(array, (len(array), -1))
+                np.r_[columns.shape, columns.ravel("F")].astype(float).tofile(file)
+        inputs = "".join(f"{name} <- receive()\n" for name in arrays)
+        program.write_text(f"{PRELUDE}{inputs}{script}\nwriteBin(as.double(result), files[2])")
+        one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        subprocess.run(["Rscript", program, given, result], check=True, env=one_thread)
+        return np.fromfile(result)
+
+
+def against_target(ratios, mean, worst):
+    """A line on whether the ratios' geometric mean and their least meet their targets."""
+    parts = [("geometric mean", gmean(ratios), mean), ("worst cell", min(ratios), worst)]
+    return ", ".join(
+        f"{name} {got:.1f}× (target {target}×: {'met' if got >= target else 'MISSED'})"
+        for name, got, target in parts
+    )
