@@ -68,19 +68,19 @@ HALF = Row("skglm", "AndersonCD", penalty=Bridge(0.5))
 FAULTS = [OLS, GLM, Row("scikit_learn", "LassoLars"), LASSO_PATH]
 FAULTS += [LOGISTIC.given(solver="liblinear"), HALF]
 MENDED = [
-    LASSO_PATH.given(tol=1e-12),
-    LASSO_PATH.given(tol=1e-12)._replace(without=("extreme units",)),
-    LASSO_PATH.given(tol=1e-12)._replace(without=("zero lambda",)),
-    LASSO_PATH.given(tol=1e-20),
-    OLS.given(zero_tol=0),
+    LASSO_PATH.given(tol=1e-20, max_iter=100_000),
+    LASSO_PATH.given(tol=1e-12, max_iter=100_000)._replace(without=("extreme units",)),
     OLS.given(zero_tol=0, maxiter=1000),
-    GLM.given(zero_tol=0, maxiter=1000)._replace(without=("weights", "units")),
+    GLM.given(zero_tol=0, maxiter=1000)._replace(without=("weights",)),
     LOGISTIC.given(solver="liblinear", intercept_scaling=1e6, tol=1e-12, max_iter=1000)._replace(
         without=("units",)
     ),
-    HALF.given(ws_strategy="fixpoint"),
 ]
 OTHERS = [
+    LASSO_PATH.given(tol=1e-12, max_iter=100_000),
+    OLS.given(zero_tol=0),
+    GLM.given(zero_tol=0, maxiter=1000),
+    HALF.given(ws_strategy="fixpoint"),
     Row("statsmodels", "Logit", loss=Logistic()),
     Row("statsmodels", "QuantReg", loss=Quantile(0.3)),
     Row("scikit_learn", "Lasso", intercept=True),

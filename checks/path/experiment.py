@@ -23,7 +23,7 @@ from rootn.estimators import L1, Loss, Penalty, Squared
 from rootn.estimators.data import Data, Moments
 from rootn.estimators.fits import Fits, Problem
 from rootn.estimators.knots import Knots, lasso_knots
-from rootn.estimators.solve import solve
+from rootn.estimators.solve import is_searched, solve
 from rootn.evidence import Evidence
 
 _BLOCK_NUMBERS = 2e6
@@ -173,6 +173,9 @@ class Experiment:
         if self._boxed:
             within = (self.box / self.law.sd).min()
             notes += (f"Each fit is the minimum within {within:.1f} sd or more of the target.",)
+        top = self.penalty_at(self.ladder[-1])[0]
+        if is_searched(self.population.loss, top) and not self.guest:
+            notes += ("Each fit is the best that a search found, and has no certificate.",)
         return replace(
             evidence, facts=setting | facts | evidence.facts, notes=notes, seed=self.stream.seed
         )
