@@ -18,10 +18,11 @@ from rootn.checks.solver.instance import Objective
 from rootn.designs import Design
 from rootn.designs.population import EPS, Population
 from rootn.designs.samplers import Sample, Sampler, cheapest_sampler
+from rootn.designs.samplers.band import BandSample
 from rootn.errors import InvalidArgument
 from rootn.estimators import L1, Loss, Penalty, Squared
 from rootn.estimators.data import Data, Moments
-from rootn.estimators.fits import Fits, Problem
+from rootn.estimators.fits import Problem
 from rootn.estimators.knots import Knots, lasso_knots
 from rootn.estimators.solve import is_searched, solve
 from rootn.evidence import Evidence
@@ -98,12 +99,15 @@ class Experiment:
             return np.asarray(root * (self.guest.fit(sample, self.sampler, t * factor) - target))
         radius = self.box / root if self._boxed else None
 
-        def solver(data: Data) -> Fits:
+        def posed(data: Data) -> Problem:
             data = data if tilt is None else _tilted(data, tilt / root)
             where = self.law.penalised, target[None], radius
-            return solve(Problem(data, self.population.loss, penalty, t * factor, *where))
+            return Problem(data, self.population.loss, penalty, t * factor, *where)
 
-        fits = sample.fit(solver)
+        if isinstance(sample, BandSample):
+            fits = sample.solve(posed(sample.data), self.law.at(sample.score, t))
+        else:
+            fits = sample.fit(lambda data: solve(posed(data)))
         return np.where(fits.certified[..., None], root * (fits.coef - target), np.nan)
 
     def knots(self, sample: Sample, upto: float) -> Knots:
@@ -140,7 +144,11 @@ class Experiment:
             return statistic(sampler.draw(n, size, rng))
 
         def block(n: int) -> int:
-            fitting = _BLOCK_NUMBERS / (sampler.width(n) + 64 * len(self.law.target))
+            # A band grows with a λ_n beyond the theorems' own.
+            stretch = self.penalty_at(n)[1] / self.penalty.scaled(n)[1] if sampler.local else 1
+            fitting = _BLOCK_NUMBERS / (
+                sampler.width(n) * max(stretch, 1) + 64 * len(self.law.target)
+            )
             return int(2 ** np.clip(np.floor(np.log2(fitting)), 0, 10))
 
         return Replications(draw, self.ladder, self.stream.child(name), block, self.n_jobs)
@@ -199,7 +207,7 @@ def set_up(design: Design, **options: Unpack[Options]) -> Experiment:
     grid = np.linspace(0, high, 9) if high else t.grid(9) if isinstance(t, Interval) else t
     # The regime must not vary with the run's seed, so these draws are the design's own.
     likely = law.sample(grid, 256, Stream(0).child(design.recipe).generator())
-    sampler = cheapest_sampler(population, likely.reshape(-1, len(law.target)))
+    sampler = cheapest_sampler(population, likely)
     if guest:
         sampler = guest.sampler(population, sampler)
         if high is not None:

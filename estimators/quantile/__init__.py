@@ -1,5 +1,6 @@
 """Exact, certified fits under absolute and quantile loss. Importing this compiles its kernels."""
 
-from rootn.estimators.quantile.batches import certify, solve, solve_process
+from rootn.estimators.quantile.batches import certify, solve, solve_process, solve_runs
+from rootn.estimators.quantile.runs import Runs
 
-__all__ = ["certify", "solve", "solve_process"]
+__all__ = ["Runs", "certify", "solve", "solve_process", "solve_runs"]

@@ -29,6 +29,15 @@ def empty_basis(p: int) -> Basis:
 BASIS = typeof(empty_basis(2))
 
 
+@inner(void(BASIS))
+def release(basis: Basis) -> None:
+    """Hold nothing."""
+    for k in range(len(basis.held)):
+        basis.held[k] = FREE
+        for j in range(len(basis.held)):
+            basis.edges[k, j] = j == k
+
+
 @inner(boolean(BASIS, MAT, int64, float64), fastmath=VECTOR)
 def hold(basis: Basis, x: Array, i: int, least: float) -> bool:
     """Give row i the free edge that moves it most, unless none does at a rate above `least`."""

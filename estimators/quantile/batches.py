@@ -1,6 +1,8 @@
 """Batches of problems, put in the one form that the kernels take."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from itertools import repeat
 from typing import Any, Self
 
 import numpy as np
@@ -12,19 +14,37 @@ from rootn.estimators.fits import Fits, Problem
 from rootn.estimators.kernel import packed
 from rootn.estimators.losses import TwoSlopes
 from rootn.estimators.quantile.bands import aligned, empty_band
-from rootn.estimators.quantile.certificate import RUNS, TILE, certify_path
+from rootn.estimators.quantile.certificate import RUNS, TILE, certify_path, certify_sorted
 from rootn.estimators.quantile.paths import solve_path
+from rootn.estimators.quantile.pools import solve_pooled
+from rootn.estimators.quantile.runs import Runs
 from rootn.estimators.quantile.simplex import empty_workspace
+from rootn.estimators.quantile.walks import solve_sorted
+from rootn.estimators.solve import solve as solve_any
 
 
 def solve(problem: Problem) -> Fits:
     """Exact minimisers under a two-slope loss and a convex penalty."""
-    return _Batch.of(problem).solve(problem.start)
+    return Batch.of(problem).solve(problem.start)
 
 
 def certify(problem: Problem, coef: Array) -> Mask:
     """Which of the fits `coef`, of shape (R, T, p) and from any source, are minimisers."""
-    return _Batch.of(problem).certify(coef)
+    return Batch.of(problem).certify(coef)
+
+
+def solve_runs(problem: Problem, runs: Runs, guess: Array) -> Fits:
+    """`solve` for any penalty, with `runs` as the rows. Of the problem's data only the tilt counts.
+
+    `guess`, of shape (R, T, p), may change the time taken, never the minimum.
+    """
+    assert isinstance(problem.data, Rows)
+    if (form := problem.penalty.form) is None:  # pools need a global minimiser
+        return solve_any(replace(problem, data=runs.rows(problem.data.tilt)))
+    if not problem.penalty.convex:
+        return solve_pooled(problem, runs, guess)
+    known = replace(problem, penalty=form[0], lambdas=problem.lambdas * form[1])
+    return Batch.of(known).solve_runs(runs, guess)
 
 
 def solve_process(rows: Rows, taus: Array, start: Array | None = None) -> Fits:
@@ -33,15 +53,15 @@ def solve_process(rows: Rows, taus: Array, start: Array | None = None) -> Fits:
     `start`, of shape (R or 1, p), is a guess at the fits at the first τ.
     """
     none = np.zeros(rows.X.shape[2])
-    return _Batch(rows, 0.5, 1 - 2 * taus, np.zeros(taus.shape), none, none, 2.0).solve(start)
+    return Batch(rows, 0.5, 1 - 2 * taus, np.zeros(taus.shape), none, none, 2.0).solve(start)
 
 
-def _pick(array: Array, replication: int) -> Array:
-    return packed(array[replication if len(array) > 1 else 0])
+def _stream(batch: Any) -> Iterable[Any]:
+    return batch if len(batch) > 1 else repeat(batch[0])
 
 
 @dataclass(frozen=True)
-class _Batch:
+class Batch:
     """The loss `mean_slope`·(|r| − skew·r) and the penalty λ Σ (linear·|φ| + curved·|φ|^γ)."""
 
     rows: Rows
@@ -63,13 +83,23 @@ class _Batch:
         on = problem.penalised.astype(np.float64)
         return cls(rows, (below + above) / 2, skews, lambdas, linear * on, curved * on, gamma)
 
-    def _arguments(self, r: int, *more: object) -> tuple[Any, ...]:
-        """Replication r, with its objective divided by `mean_slope`, and then `more`."""
-        rows = self.rows
-        tilt = np.zeros(len(self.linear)) if rows.tilt is None else _pick(rows.tilt, r)
-        data = _pick(rows.X, r), _pick(rows.y, r), _pick(rows.weights, r), tilt / self.mean_slope
-        penalty = self.linear / self.mean_slope, self.curved / self.mean_slope, self.gamma
-        return *data, _pick(self.skews, r), _pick(self.lambdas, r), *penalty, *more
+    def _each(self, kernel: Callable[..., None], *batches: Any, scratch: tuple[Any, ...]) -> None:
+        """Call a kernel on each replication, with its objective divided by `mean_slope`.
+
+        `batches` are its three or four arguments of data, its guess or fit, and its result.
+        """
+        *data, given, result = batches
+        tilt = np.zeros((1, len(self.linear))) if self.rows.tilt is None else self.rows.tilt
+        varying = *data, packed(tilt / self.mean_slope), packed(self.skews), packed(self.lambdas)
+        fixed = self.linear / self.mean_slope, self.curved / self.mean_slope, self.gamma
+        for *first, point, out in zip(
+            *map(_stream, (*varying, packed(given))), result, strict=False
+        ):
+            kernel(*first, *fixed, point, *scratch, out)
+
+    @property
+    def _data(self) -> tuple[Array, ...]:
+        return packed(self.rows.X), packed(self.rows.y), packed(self.rows.weights)
 
     def solve(self, start: Array | None) -> Fits:
         rows = self.rows
@@ -80,8 +110,7 @@ class _Batch:
         coef = np.empty((replications, self.lambdas.shape[1], p))
         bands = [empty_band(p, m + p) for _ in range(3)]
         scratch = *bands, empty_workspace(p, m + p), np.empty((13, p))
-        for r in range(replications):
-            solve_path(*self._arguments(r, _pick(start, r), *scratch, coef[r]))
+        self._each(solve_path, *self._data, start, coef, scratch=scratch)
         return Fits(coef, self.certify(coef))
 
     def certify(self, coef: Array) -> Mask:
@@ -94,6 +123,28 @@ class _Batch:
             np.empty(TILE + depth + 1, dtype=np.uint64),
         )
         certified = np.empty(coef.shape[:2], dtype=np.bool_)
-        for r in range(len(coef)):
-            certify_path(*self._arguments(r, _pick(coef, r), *scratch, certified[r]))
+        self._each(certify_path, *self._data, coef, certified, scratch=scratch)
         return certified
+
+    def solve_runs(self, runs: Runs, guess: Array) -> Fits:
+        p, size, coef = runs.X.shape[1], sum(runs.X.shape), np.empty(guess.shape)
+        tables = np.empty((9, p)), np.empty(size), np.empty((4, size), dtype=np.int64)
+        scratch = empty_band(p, size), empty_workspace(p, size), *tables
+        self._each(solve_sorted, *_parts(runs), guess, coef, scratch=scratch)
+        return Fits(coef, self.certify_runs(runs, coef))
+
+    def certify_runs(self, runs: Runs, coef: Array) -> Mask:
+        atoms, p = runs.X.shape
+        scratch = aligned(p + 4, atoms + p), np.empty((6 + p, p)), np.empty(atoms, dtype=np.int64)
+        certified = np.empty(coef.shape[:2], dtype=np.bool_)
+        self._each(certify_sorted, *_parts(runs), coef, certified, scratch=scratch)
+        return certified
+
+
+def _parts(runs: Runs) -> tuple[Any, ...]:
+    return (
+        [packed(runs.X)],
+        [runs.y if runs.y.size else np.zeros(1)],
+        np.ascontiguousarray(runs.ends),
+        [runs.weight],
+    )

@@ -111,6 +111,77 @@ def _tabulate(
     return int(np.int64(count)), mass, height, unit if height else 0.0
 
 
+@inner(types.Tuple((int64, float64))(_READ_1D), fastmath={"reassoc"})
+def _survey(run: Array) -> tuple[int, float]:
+    """How often a run fails to rise, and its Σ|y|."""
+    falls, total, later = 0, abs(run[0]) if len(run) else 0.0, run[1:]
+    for i in range(len(later)):
+        falls += not later[i] >= run[i]
+        total += abs(later[i])
+    return falls, total
+
+
+@inner(int64(_READ_1D, float64, int64))
+def _count_below(run: Array, level: float, near: int) -> int:
+    """How many of a rising run are below a level. It is quick if the answer is `near`."""
+    while near > 0 and run[near - 1] >= level:
+        near = max(near - 31, 0)
+    while True:
+        stretch, count = run[near : near + 32], 0
+        for i in range(len(stretch)):
+            count += stretch[i] < level
+        near += count
+        if count < 32:
+            return near
+
+
+@inner(
+    boolean(
+        *(_READ_1D, float64, types.Tuple((float64, _READ_1D, _READ_1D, float64)), _READ_1D),
+        *(float64, _2D, int64, _2D, _2D),
+    )
+)
+def _stationary(
+    fit: Array,
+    size: float,
+    penalty: tuple[float, Array, Array, float],
+    tilt: Array,
+    mass: float,
+    ties: Array,
+    tied: int,
+    small: Array,
+    square: Array,
+) -> bool:
+    """Whether the slopes open to the tied rows and to the penalty can cancel all the others."""
+    p, (lam, linear, curved, gamma) = len(fit), penalty
+    scale, force, allowed = small[0], small[2], small[3]
+    for j in range(p):
+        for i in range(tied):
+            ties[j, i] /= scale[j]
+    for j in range(p):
+        if not np.isfinite(fit[j]):
+            return False
+        low = high = 0.0
+        for sign in (-1.0, 1.0):
+            edge = fit[j] + sign * TIE * size / scale[j]
+            slope = linear[j] + (gamma * curved[j] * abs(edge) ** (gamma - 1) if curved[j] else 0)
+            low, high = high, np.copysign(lam * slope, edge or sign) if lam else 0.0
+        # No balance needs more than this, and a vast interval would swamp the sums.
+        most = 2 * (abs(tilt[j]) + 2 * mass * scale[j])
+        low, high = min(max(low, -most), most), min(max(high, -most), most)
+        force[j] = (force[j] + (low + high) / 2) / scale[j]
+        allowed[j] = IMBALANCE / 2 * (mass + abs(tilt[j]) / scale[j])
+        # Widened by the tolerance, so that a balance on the boundary has room around it,
+        # and shortened with its width, so that a narrow interval is drawn on last.
+        slack = (high - low) / 2 / scale[j]
+        length = np.sqrt(min(slack / mass, 1.0) + 1e-14) if mass else 1.0
+        for k in range(p):
+            ties[k, tied] = length * (k == j)
+        ties[p + 1, tied] = (slack + allowed[j]) / length
+        tied += 1
+    return balances(ties, ties[p + 1], tied, force, allowed, ties[p + 2 :], square)
+
+
 @kernel(
     void(
         *(_READ_2D, _READ_1D, _READ_1D, _READ_1D, _READ_1D, _READ_1D, _READ_1D, _READ_1D),
@@ -138,7 +209,7 @@ def certify_path(
 ) -> None:
     """Which fits minimise Σ w(|r| − skew·r) + tilt'φ + λ Σ (linear·|φ| + curved·|φ|^γ)."""
     p, depth = X.shape[1], len(RUNS)
-    scale, total, force, allowed, chord = small[0], small[1], small[2], small[3], small[4:7]
+    scale, total, force, chord = small[0], small[1], small[2], small[4:7]
     sums, square = small[7 : 8 + depth], small[8 + depth :]
     counts, places = integers[: depth + 1], integers[depth + 1 :]
 
@@ -168,36 +239,86 @@ def certify_path(
             wide, slim, among = tables[level], tables[level + 1], int(np.int64(counts[level]))
             counts[level + 1] = _sift(wide, among, chord, sums[level + 1], slim, tile, places)
 
-        # Each tied row, and the penalty on each coordinate, has an interval of slopes.
-        ties, count_tied = tables[depth], int(np.int64(counts[depth]))
-        sound = size <= largest or count_tied == 0
         for j in range(p):
-            for i in range(count_tied):
-                ties[j, i] /= scale[j]
+            force[j] = tilt[j] + skews[t] * total[j] - sums[depth, j]
+        penalty, tied = (lambdas[t], linear, curved, gamma), int(np.int64(counts[depth]))
+        sound = size <= largest or tied == 0
+        certified[t] = sound and _stationary(
+            coef[t], size, penalty, tilt, mass, tables[depth], tied, small, square
+        )
+
+
+@kernel(
+    void(
+        *(_READ_2D, _READ_1D, reads(2, int64), float64, _READ_1D, _READ_1D, _READ_1D, _READ_1D),
+        *(_READ_1D, float64, _READ_2D, _2D, _2D, int64[::1], boolean[::1]),
+    ),
+    _nrt=False,
+    no_cfunc_wrapper=True,
+)
+def certify_sorted(
+    X: Array,
+    y: Array,
+    ends: NDArray[np.int64],
+    weight: float,
+    tilt: Array,
+    skews: Array,
+    lambdas: Array,
+    linear: Array,
+    curved: Array,
+    gamma: float,
+    coef: Array,
+    ties: Array,
+    small: Array,
+    cursors: NDArray[np.int64],
+    certified: Mask,
+) -> None:
+    """`certify_path`, where the rows at X[k] have the responses y[ends[k, 0]:ends[k, 1]]."""
+    p, scale, force, square = X.shape[1], small[0], small[2], small[4:]
+    mass, height, unit, rising = 0.0, 0.0, np.inf, True
+    for j in range(p):
+        scale[j] = 0.0
+    for k in range(len(X)):
+        run, cursors[k] = y[ends[k, 0] : ends[k, 1]], 0
+        falls, total = _survey(run)
+        rising &= falls == 0
+        mass += weight * len(run)
+        height += weight * total
+        zero = _count_below(run, 0.0, 0)
+        for value in run[max(zero - 1, 0) : zero + 1]:
+            unit = min(unit, abs(value) or np.inf)
         for j in range(p):
-            low = high = 0.0
-            for sign in (-1.0, 1.0):
-                edge = coef[t, j] + sign * TIE * size / scale[j]
-                slope = linear[j] + (
-                    gamma * curved[j] * abs(edge) ** (gamma - 1) if curved[j] else 0
-                )
-                slope = np.copysign(lambdas[t] * slope, edge or sign) if lambdas[t] else 0.0
-                low, high = high, slope
-            outside = tilt[j] + skews[t] * total[j] - sums[depth, j]
-            # No balance needs more than this, and a vast interval would swamp the sums.
-            most = 2 * (abs(tilt[j]) + 2 * mass * scale[j])
-            low, high = min(max(low, -most), most), min(max(high, -most), most)
-            force[j] = (outside + (low + high) / 2) / scale[j]
-            allowed[j] = IMBALANCE / 2 * (mass + abs(tilt[j]) / scale[j])
-            sound &= np.isfinite(chord[2, j])
-            # Widened by the tolerance, so that a balance on the boundary has room around it,
-            # and shortened with its width, so that a narrow interval is drawn on last.
-            slack = (high - low) / 2 / scale[j]
-            length = np.sqrt(min(slack / mass, 1.0) + 1e-14) if mass else 1.0
-            for k in range(p):
-                ties[k, count_tied] = length * (k == j)
-            ties[p + 1, count_tied] = (slack + allowed[j]) / length
-            count_tied += 1
-        certified[t] = sound and balances(
-            ties, ties[p + 1], count_tied, force, allowed, ties[p + 2 :], square
+            scale[j] += weight * len(run) * abs(X[k, j])
+    for j in range(p):
+        scale[j] = scale[j] / mass if scale[j] else 1.0
+
+    for t in range(len(coef)):
+        size, tied = unit if unit < np.inf else 0.0, 0
+        for j in range(p):
+            size, force[j] = max(size, abs(coef[t, j]) * scale[j]), tilt[j]
+        for k in range(len(X)):
+            run, fitted, doubt = y[ends[k, 0] : ends[k, 1]], 0.0, 0.0
+            for j in range(p):
+                fitted += X[k, j] * coef[t, j]
+                doubt += abs(X[k, j]) / scale[j]
+            below = upto = cursors[k] = _count_below(run, fitted - TIE * size * doubt, cursors[k])
+            while upto < len(run) and run[upto] <= fitted + TIE * size * doubt:
+                upto += 1
+            slope = weight * (skews[t] * len(run) + below - (len(run) - upto))
+            for j in range(p):
+                force[j] += slope * X[k, j]
+                ties[j, tied] = X[k, j]
+            ties[p + 1, tied] = weight * (upto - below)
+            tied += upto > below
+        sound = rising and (not size * mass > VAST * height or height == 0 or tied == 0)
+        certified[t] = sound and _stationary(
+            coef[t],
+            size,
+            (lambdas[t], linear, curved, gamma),
+            tilt,
+            mass,
+            ties,
+            tied,
+            small,
+            square,
         )

@@ -8,7 +8,7 @@ import numpy as np
 from numba import boolean, float64, int64, void
 
 from rootn.arguments import Array
-from rootn.estimators.kernel import inner, kernel, reads
+from rootn.estimators.kernel import inner, kernel
 from rootn.estimators.quantile.approach import approach
 from rootn.estimators.quantile.bands import (
     BAND,
@@ -25,18 +25,11 @@ from rootn.estimators.quantile.bands import (
     settle,
 )
 from rootn.estimators.quantile.loading import load
-from rootn.estimators.quantile.search import Curve
 from rootn.estimators.quantile.simplex import SOLVED, UNBOUNDED, WORKSPACE, Workspace, descend
+from rootn.estimators.quantile.steps import GIVEN, GIVEN_2D, copy, leap, pose
 
-GIVEN, GIVEN_2D = reads(1), reads(2)
 #: The number of fits that a tube is laid for.
 STRETCH = 18
-
-
-@inner(void(VEC, VEC))
-def _copy(values: Array, into: Array) -> None:
-    for j in range(len(values)):
-        into[j] = values[j]
 
 
 @inner(void(MAT, GIVEN, GIVEN, int64, VEC, VEC))
@@ -99,7 +92,7 @@ def solve_path(
 ) -> None:
     """Minimise Σ w(|r| − skew·r) + tilt'φ + λ Σ (linear·|φ| + curved·|φ|^γ) at each (skew, λ)."""
     x_units, scale, total, slant = vectors[0], vectors[1], vectors[2], vectors[3]
-    kinks, bends, pull, theta, guess = vectors[4], vectors[5], vectors[6], vectors[7], vectors[8]
+    kinks, pull, theta, guess = vectors[4], vectors[6], vectors[7], vectors[8]
     centre, mouth, axis, still = vectors[9], vectors[10], vectors[11], vectors[12]
     p, gap, speed = len(theta), work.gap, work.speed
     size, mass, y_unit, least = load(X, y, weights, whole, x_units, total, speed)
@@ -108,32 +101,21 @@ def solve_path(
         theta[j], pull[j], axis[j], still[j] = start[j] * scale[j], 0.0, 0.0, 0.0
     # A start that dwarfs y would stay along any null direction of the design, and cost digits.
     if not (dot(theta, theta, p) < 1e8 and least > 1e-100):
-        _copy(still, theta)
+        copy(still, theta)
     offset = 1e-15 * least
     fewest = wanted = 40.0 + 6 * p
     near, near_size, core_size, narrowed, stale = whole, size, 0, False, True
     radius = reach = 1.0
 
     for t in range(len(lambdas)):
-        bent = False
-        for j in range(p):
-            slant[j] = tilt[j] / x_units[j] + skews[t] * total[j]
-            bends[j] = lambdas[t] * curved[j] * gamma / x_units[j]
-            kinks[j] = lambdas[t] * linear[j] / x_units[j]
-            if bends[j] > 0:
-                kinks[j] += bends[j] * (offset / scale[j]) ** (gamma - 1)
-                bent = True
-        curve = Curve(bends, scale, gamma - 1, offset, bent)
-
+        curve = pose(tilt, skews[t], lambdas[t], linear, curved, gamma, offset, vectors)
         if t == 0 and size > 6 * fewest:
             approach(whole, size, curve, kinks, slant, pull, theta, 4 * fewest, work)
         _forecast(coef, skews, lambdas, t, scale, guess)
         # Past a few rows for each coordinate, a good guess is worth more than the old basis.
         if np.sqrt(dot(guess, guess, p) / p) * core_size > 8 * p * radius:
-            for j in range(p):
-                moved = theta[j] + guess[j]
-                theta[j] = 0.0 if linear[j] and moved * theta[j] < 0 else moved
-        _copy(theta, centre)
+            leap(theta, guess, linear)
+        copy(theta, centre)
 
         solved, steps, last_tries = False, 100 + 20 * p, 6
         for attempt in range(100):
@@ -157,7 +139,7 @@ def solve_path(
                 wanted = min(wanted * (1.3 if solved and attempt < 3 else 2.0), 2.0 * size)
                 far = not _in_tube(theta, centre, still, 1e3 * (1 + radius))
                 if core_size < size and (far or crossed > core_size):  # it went astray
-                    _copy(centre, theta)
+                    copy(centre, theta)
                     solved = False
                     continue
                 if narrowed and 2 * wanted > near_size:
@@ -167,17 +149,17 @@ def solve_path(
             radius = radius_for(gap, near_size, wanted, radius if radius < np.inf else 1.0)
             radius = max(radius, 2 * tie)
             core_size = narrow(near, near_size, gap, radius, core)
-            _copy(kinks, core.weight)
-            _copy(theta, centre)
+            copy(kinks, core.weight)
+            copy(theta, centre)
             status = descend(core, core_size, curve, slant, mass, pull, theta, steps, work)
-            _copy(still, core.weight)  # the kinks are no part of `pull`
+            copy(still, core.weight)  # the kinks are no part of `pull`
             tie = ROUNDING * (np.sqrt(dot(theta, theta, p)) + least)
             solved = not settle(core, core_size, theta, tie, pull, gap, speed) and status == SOLVED
             hand_back(core.side, core.source, core_size, near.side)
             last_tries -= core_size == size
             if status == UNBOUNDED:
                 last_tries *= core_size < size
-                _copy(centre, theta)
+                copy(centre, theta)
             elif not solved:
                 steps = min(2 * steps, 3200 + 640 * p)
             elif _in_tube(theta, centre, still, radius) and (

@@ -77,7 +77,7 @@ def along(curve: Curve, theta: Array, direction: Array, time: float) -> tuple[fl
 
 
 @inner(float64(CURVE, VEC, VEC, float64, float64, float64))
-def _time_of_slope(
+def time_of_slope(
     curve: Curve, theta: Array, direction: Array, wanted: float, low: float, high: float
 ) -> float:
     """When the curve's slope reaches `wanted`: Newton's method, guarded by geometric bisection."""
@@ -147,5 +147,5 @@ def line_search(
             break
         seen, horizon = horizon, 5 * horizon
     if curve.bent:
-        return _time_of_slope(curve, theta, direction, deficit, passed, ahead), crossed, -1
+        return time_of_slope(curve, theta, direction, deficit, passed, ahead), crossed, -1
     return ahead, crossed, -1

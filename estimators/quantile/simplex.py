@@ -7,11 +7,21 @@ zero by accident gets a minute random value. Every step then descends, so none c
 from typing import NamedTuple
 
 import numpy as np
-from numba import boolean, float64, int64, typeof, void
+from numba import boolean, float64, int64, typeof, types, void
 
 from rootn.arguments import Array
 from rootn.estimators.kernel import inner
-from rootn.estimators.quantile.bands import BAND, ROUNDING, VEC, VECTOR, Band, aligned, dot, project
+from rootn.estimators.quantile.bands import (
+    BAND,
+    MAT,
+    ROUNDING,
+    VEC,
+    VECTOR,
+    Band,
+    aligned,
+    dot,
+    project,
+)
 from rootn.estimators.quantile.basis import (
     BASIS,
     FREE,
@@ -19,6 +29,7 @@ from rootn.estimators.quantile.basis import (
     empty_basis,
     free_direction,
     hold,
+    release,
     steepest_edge,
     tidy,
 )
@@ -94,7 +105,7 @@ def _advance(gap: Array, speed: Array, size: int, time: float, offset: float) ->
 
 
 @inner(void(BAND, int64, float64, VEC))
-def _move(band: Band, i: int, side: float, pull: Array) -> None:
+def move_to(band: Band, i: int, side: float, pull: Array) -> None:
     if i >= len(pull):  # a kink's weight may be vast, and would swamp the sum
         change = band.weight[i] * (side - band.side[i])
         for j in range(len(pull)):
@@ -103,7 +114,7 @@ def _move(band: Band, i: int, side: float, pull: Array) -> None:
 
 
 @inner(boolean(BAND, BASIS, VEC, boolean, float64))
-def _refine(band: Band, basis: Basis, theta: Array, sparing: bool, offset: float) -> bool:
+def refine(band: Band, basis: Basis, theta: Array, sparing: bool, offset: float) -> bool:
     """Clear the rounding that steps left in held rows and zeros. True if θ moved by more.
 
     `sparing` leaves alone what one residual's own rounding explains, as mending that
@@ -131,6 +142,61 @@ def _refine(band: Band, basis: Basis, theta: Array, sparing: bool, offset: float
 
 
 @inner(
+    types.Tuple((int64, float64, float64, float64, float64))(
+        BASIS, int64, VEC, VEC, CURVE, VEC, float64, float64, VEC, VEC, MAT
+    )
+)
+def way_down(
+    basis: Basis,
+    free: int,
+    weight: Array,
+    side: Array,
+    curve: Curve,
+    tilt: Array,
+    mass: float,
+    precision: float,
+    pull: Array,
+    theta: Array,
+    vectors: Array,
+) -> tuple[int, float, float, float, float]:
+    """Set the last of `vectors` to a direction that descends: along the free edges, or a held one.
+
+    Returns that edge or FREE, its sign, its length (0 at the minimum), how steeply the direction
+    falls, and the rounding error of that.
+    """
+    gradient, curvature, noise, direction = vectors[0], vectors[1], vectors[2], vectors[3]
+    p = len(theta)
+    for j in range(p):
+        slope, curvature[j] = bend(
+            curve.weight, curve.scale, curve.power, curve.offset, j, theta[j]
+        )
+        slope -= weight[j] * side[j]
+        gradient[j] = tilt[j] - pull[j] + slope
+        noise[j] = precision * (mass + abs(tilt[j]) + abs(slope))
+    slot, sign, length, deficit, flat = FREE, 0.0, 0.0, 0.0, 0.0
+    if free:
+        free_direction(basis, gradient, curvature, noise, direction)
+        length = tidy(direction)
+    if length == 0:
+        slot, sign = steepest_edge(basis, weight, gradient, noise)
+        if slot != FREE:
+            for j in range(p):
+                direction[j] = sign * basis.edges[slot, j]
+            length = tidy(direction)
+            deficit = -weight[basis.held[slot]] / length
+    for j in range(p):
+        flat += abs(direction[j]) * noise[j] / 2
+    return slot, sign, length, deficit - dot(gradient, direction, p), flat
+
+
+@inner(void(VEC, VEC, float64))
+def go(theta: Array, direction: Array, time: float) -> None:
+    for j in range(len(theta)):
+        moved = theta[j] + time * direction[j]
+        theta[j] = moved if abs(moved) > 1e-15 * abs(theta[j]) else 0.0
+
+
+@inner(
     int64(BAND, int64, CURVE, VEC, float64, VEC, VEC, int64, WORKSPACE),
 )
 def descend(
@@ -150,14 +216,9 @@ def descend(
     """
     x, y, weight, side, _ = band
     basis, points, gap, speed, vectors = work
-    edges, held = basis.edges, basis.held
-    gradient, curvature, noise, direction = vectors[0], vectors[1], vectors[2], vectors[3]
-    p = len(theta)
+    held, direction, p = basis.held, vectors[3], len(theta)
 
-    for k in range(p):
-        held[k] = FREE
-        for j in range(p):
-            edges[k, j] = j == k
+    release(basis)
     project(x, 0, size, theta, speed)
     free = p
     for i in range(size):
@@ -165,35 +226,17 @@ def descend(
             if free and hold(basis, x, i, 1e-11):
                 free -= 1
             else:
-                _move(band, i, 1.0 - 2 * (i % 2), pull)
+                move_to(band, i, 1.0 - 2 * (i % 2), pull)
     width = _measure(y, side, size, speed, curve.offset, p, gap)
 
     status, precision = UNFINISHED, 1e-14
     for _ in range(steps):
-        for j in range(p):
-            slope, curvature[j] = bend(
-                curve.weight, curve.scale, curve.power, curve.offset, j, theta[j]
-            )
-            slope -= weight[j] * side[j]
-            gradient[j] = tilt[j] - pull[j] + slope
-            noise[j] = precision * (mass + abs(tilt[j]) + abs(slope))
-        slot, sign, length, freed = FREE, 0.0, 0.0, 0
-        if free:
-            free_direction(basis, gradient, curvature, noise, direction)
-            length = tidy(direction)
+        slot, sign, length, deficit, flat = way_down(
+            basis, free, weight, side, curve, tilt, mass, precision, pull, theta, vectors
+        )
         if length == 0:
-            slot, sign = steepest_edge(basis, weight, gradient, noise)
-            if slot == FREE:
-                status = SOLVED
-                break
-            for j in range(p):
-                direction[j] = sign * edges[slot, j]
-            length, freed = tidy(direction), held[slot]
-        deficit = -dot(gradient, direction, p) - (weight[freed] / length if sign else 0.0)
-        flat = 0.0
-        for j in range(p):
-            flat += abs(direction[j]) * noise[j] / 2
-
+            status = SOLVED
+            break
         project(x, 0, size, direction, speed)
         first, second = _breakpoints(weight, side, size, gap, speed, points.time, points.gain)
         # Were the rows spread evenly, the slope would gain second/width in a unit of time.
@@ -207,20 +250,18 @@ def descend(
             precision *= 16  # along a null direction of the design, a slope is all rounding
             continue
 
-        for j in range(p):
-            moved = theta[j] + time * direction[j]
-            theta[j] = moved if abs(moved) > 1e-15 * abs(theta[j]) else 0.0
+        go(theta, direction, time)
         _advance(gap, speed, size, time, curve.offset)
         for k in range(crossed):
             i = int(np.int64(points.order[k]))
-            _move(band, i, -side[i], pull)
+            move_to(band, i, -side[i], pull)
         if slot != FREE:
-            _move(band, freed, -sign, pull)
-            gap[freed] = max(time / length, 1 / FAR)
+            move_to(band, held[slot], -sign, pull)
+            gap[held[slot]] = max(time / length, 1 / FAR)
             held[slot] = FREE
             free += 1
         if met != FREE and hold(basis, x, met, 0.0):
-            _move(band, met, 0.0, pull)
+            move_to(band, met, 0.0, pull)
             free -= 1
 
-    return UNFINISHED if _refine(band, basis, theta, free > 0, curve.offset) else status
+    return UNFINISHED if refine(band, basis, theta, free > 0, curve.offset) else status

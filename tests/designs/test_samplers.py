@@ -1,5 +1,7 @@
 """Every sampler has the law of plain rows, at an n that both reach."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -10,8 +12,20 @@ from rootn import designs, strategies
 from rootn.checks.path.experiment import set_up
 from rootn.claims.models import pinned
 from rootn.designs.noise import Noise
-from rootn.designs.samplers import RowsSampler, cheapest_sampler
-from rootn.estimators import L1, Absolute, Huber, Logistic, Poisson, Quantile, Ridge, Squared
+from rootn.designs.samplers import RowsSampler
+from rootn.designs.samplers.residuals import Residuals
+from rootn.estimators import (
+    L0,
+    L1,
+    Absolute,
+    Bridge,
+    Huber,
+    Logistic,
+    Poisson,
+    Quantile,
+    Ridge,
+    Squared,
+)
 from rootn.estimators.data import Moments
 
 SEEDED = settings(derandomize=True, deadline=None, database=None, max_examples=25)
@@ -35,9 +49,9 @@ def least_p_value(first, second):
     return stats.ks_2samp(first, second, method="asymp").pvalue.min() * first.shape[1]
 
 
-def agreement(experiment, n, size, sampler=None, other=None):
+def agreement(experiment, n, size, other=None):
     other = other or experiment
-    ours = figures(experiment, sampler or experiment.sampler, n, size, 1)
+    ours = figures(experiment, experiment.sampler, n, size, 1)
     return least_p_value(ours, figures(experiment, RowsSampler(other.population), n, size, 2))
 
 
@@ -67,6 +81,8 @@ def test_gram_sampler_has_the_right_degrees_of_freedom(n):
         (pinned.MEDIAN, Absolute(), L1(), "band"),
         (designs.linear([2, 0], atoms=8, noise=stats.cauchy), Absolute(), Ridge(), "band"),
         (designs.linear([2, 0], atoms=8, fixed=True), Quantile(0.3), L1(), "band"),
+        (pinned.MEDIAN, Absolute(), L0(), "band"),
+        (designs.linear([2, 0], correlation=0.5), Absolute(), L1(), "band, on normal columns"),
     ],
 )
 def test_counts_and_band_agree_with_rows(design, loss, penalty, name):
@@ -75,10 +91,60 @@ def test_counts_and_band_agree_with_rows(design, loss, penalty, name):
     assert agreement(experiment, 401, 3000) > 1e-6
 
 
-def test_a_band_that_is_far_too_narrow_widens_without_bias():
-    experiment = set_up(pinned.MEDIAN, loss=Absolute(), penalty=L1())
-    narrow = cheapest_sampler(experiment.population, experiment.likely.reshape(-1, 2) / 100)
-    assert agreement(experiment, 401, 3000, narrow) > 1e-6
+BANDED = [designs.linear([2, 0], atoms=8), designs.linear([2, 0], intercept=1, noise=stats.expon())]
+each_band = pytest.mark.parametrize("design", BANDED, ids=["atoms", "normal"])
+
+
+@each_band
+def test_a_band_that_is_far_too_narrow_widens_without_bias(design, monkeypatch):
+    experiment = set_up(design, loss=Quantile(0.4), penalty=L1(), intercept=True)
+    reach = experiment.sampler.reach
+    monkeypatch.setattr(experiment.sampler, "reach", lambda u, n: reach(u, n) / 100)
+    assert agreement(experiment, 401, 3000) > 1e-6
+
+
+@each_band
+@pytest.mark.parametrize("penalty", [L1(), Bridge(1.5), Bridge(0.5)], ids=str)
+def test_a_band_widened_to_every_row_has_the_same_score_and_fits(design, penalty):
+    experiment, n = set_up(design, loss=Quantile(0.4), penalty=penalty, intercept=True), 20_000
+    sample, t = experiment.sampler.draw(n, 3, np.random.default_rng(0)), experiment.points(3)[None]
+    u = experiment.fit(sample, t)
+    assert (sample.rows().weights.sum(axis=1) < 0.9).all()
+    everything = np.broadcast_to([-1e9, 1e9], sample.signs.shape)
+    sample.keep(sample.residuals, sample.residuals.widen(everything))
+    rows = sample.rows()
+    np.testing.assert_allclose(rows.weights.sum(axis=1), 1)
+    plain = RowsSampler(experiment.population)._sample(n, replace(rows, tilt=None))
+    np.testing.assert_allclose(plain.score, sample.score, atol=1e-9)
+    np.testing.assert_allclose(experiment.fit(plain, t), u, atol=1e-8, equal_nan=False)
+
+
+@pytest.mark.parametrize("law", [stats.norm(), stats.laplace(1e-4), stats.t(2), stats.expon(-0.7)])
+@pytest.mark.parametrize("reach", [1e-3, 0.5])
+def test_residuals_in_a_band_are_sorted_draws_of_the_noise(law, reach):
+    rng, n = np.random.default_rng(0), int(100 / reach)
+    below = rng.binomial(n, law.cdf(0), (500, 1))
+    signs, band = np.stack([below, n - below], axis=2), np.tile([-reach, 2 * reach], (500, 1, 1))
+    residuals = Residuals(Noise(law), np.zeros(1), signs, band[..., 0], rng)
+    shown = residuals.widen(band)
+    values, (low, high) = residuals.draw(shown, np.zeros(1)), law.cdf(band[0, 0])
+    assert (np.diff(values) < 0).sum() == 499
+    assert stats.binomtest(len(values), 500 * n, high - low).pvalue > 1e-6
+    assert stats.kstest(law.cdf(values), stats.uniform(low, high - low).cdf).pvalue > 1e-6
+
+
+def test_polynomials_stand_for_the_quantile_function_only_to_rounding(monkeypatch):
+    def drawn(law):
+        signs, band = np.full((1, 1, 2), 10**6), np.array([[[-0.01, 0.01]]])
+        residuals = Residuals(
+            Noise(law), np.zeros(1), signs, band[..., 0], np.random.default_rng(0)
+        )
+        return residuals.draw(residuals.widen(band), np.zeros(1))
+
+    laws = stats.norm(), stats.laplace(), stats.laplace(0.003), stats.cauchy(0, 0.01)
+    quick = np.concatenate([drawn(law) for law in laws])
+    monkeypatch.setattr(Residuals, "_polynomials", lambda *_: None)
+    np.testing.assert_allclose(quick, np.concatenate([drawn(law) for law in laws]), 0, 1e-14)
 
 
 def test_the_comparison_rejects_slightly_different_noise():
@@ -92,8 +158,9 @@ def test_band_holds_about_root_n_rows():
     experiment = set_up(pinned.MEDIAN, loss=Absolute(), penalty=L1())
     sample = experiment.sampler.draw(10**8, 1, np.random.default_rng(0))
     experiment.fit(sample, experiment.points(3)[None])
-    assert sample.data.y.size + sample.hidden.sum() == 10**8
-    assert sample.data.y.size < 20 * 10**4
+    shown = np.count_nonzero(sample.rows().weights)
+    assert shown + sample.residuals.hidden.sum() == 10**8
+    assert shown < 5 * 10**4
 
 
 @SEEDED

@@ -4,10 +4,11 @@ from rootn.arguments import Array
 from rootn.designs.columns import Atoms, Gaussian
 from rootn.designs.population import Population
 from rootn.designs.responses import Additive
-from rootn.designs.samplers.band import BandSampler
+from rootn.designs.samplers.atom_band import AtomBand
 from rootn.designs.samplers.base import Sample, Sampler
 from rootn.designs.samplers.counts import CountsSampler
 from rootn.designs.samplers.gram import GramSampler
+from rootn.designs.samplers.normal_band import NormalBand
 from rootn.designs.samplers.rows import RowsSampler
 from rootn.estimators.losses import Squared, TwoSlopes
 
@@ -23,7 +24,11 @@ def cheapest_sampler(population: Population, likely: Array) -> Sampler:
         case Atoms() as atoms, Additive(noise) if noise.discrete:
             return CountsSampler(population, atoms)
         case Atoms() as atoms, Additive(noise) if isinstance(loss, TwoSlopes):
-            return BandSampler(population, atoms, noise, loss, likely)
+            return AtomBand(population, atoms, noise, loss, likely)
         case Gaussian() as columns, Additive(noise) if loss == Squared():
             return GramSampler(population, columns, noise)
+        case Gaussian() as columns, Additive(noise) if (
+            isinstance(loss, TwoSlopes) and not noise.discrete
+        ):
+            return NormalBand(population, columns, noise, loss, likely)
     return RowsSampler(population)

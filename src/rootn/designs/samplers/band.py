@@ -1,104 +1,149 @@
 """Samples for absolute and quantile loss in which only the residuals near the fit are drawn.
 
-The loss is linear over the rows that the fit never reaches, so their counts stand for them.
+The loss is linear over the rows that the fit never reaches, so their sums stand for them.
 A fit that stays inside the band minimises the whole sample's contrast, which is nowhere lower.
 """
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from rootn.arguments import Array
-from rootn.designs.columns import Atoms
 from rootn.designs.noise import Noise
 from rootn.designs.population import Population
 from rootn.designs.samplers.base import Sample, Sampler, Solver
+from rootn.designs.samplers.residuals import Counts, Residuals
 from rootn.estimators.data import Rows
-from rootn.estimators.fits import Fits
+from rootn.estimators.fits import Fits, Problem
 from rootn.estimators.losses import TwoSlopes
+from rootn.estimators.solve import solve
 
-_MOST_ROWS = 2e7  # in a batch
+_MOST_NUMBERS = 3e7  # in a batch
+#: A fit is seldom further from its limit than this many sd × n^-1/4.
+_MARGIN = 14
 
 
 class BandSampler(Sampler):
-    """`likely` holds values of √n(φ − β) that the first band should cover."""
+    """Rows fall into K groups, each with a band of its own and a `centre` (K,): the noise at
+    which a residual is 0.
 
-    name = "band"
+    `likely` holds values of √n(φ − β), in sets along its last axis but one. A band takes about
+    the room of one such set, and starts around all of them if it has no forecast.
+    """
+
     local = True
     largest_n = 1e10
+    numbers_per_row: int
 
     def __init__(
-        self, population: Population, atoms: Atoms, noise: Noise, loss: TwoSlopes, likely: Array
+        self, population: Population, noise: Noise, centre: Array, loss: TwoSlopes, likely: Array
     ) -> None:
         super().__init__(population)
-        self.atoms, self.law = atoms, noise.law
+        self.noise, self.centre, self.likely = noise, centre, likely
         self.slopes = np.array([loss.slopes[0], -loss.slopes[1]])
-        self.eta = atoms.X @ population.target
-        self.centre = self.eta - atoms.signal  # the noise at which a residual is 0
-        moves = likely @ atoms.X.T
-        self.reach = np.c_[moves.min(axis=0), moves.max(axis=0)]
-        self.reach += np.outer(moves.std(axis=0), [-1, 1])
+        self.negative = noise.law.cdf(centre)
 
-    @property
-    def ladder(self) -> tuple[int, ...]:
-        return 10**4, 10**6, 10**8
+    @cached_property
+    def sd(self) -> Array:
+        """The scale of each group's move, times √n."""
+        hessian, covariance = self.population.hessian, self.population.score_covariance
+        axes = np.linalg.solve(hessian, np.linalg.cholesky(covariance))
+        return np.asarray(np.linalg.norm(self.moves(axes.T)[1], axis=-1))
+
+    @abstractmethod
+    def moves(self, change: Array) -> tuple[Array, Array]:
+        """The least and the most x'change in each group: (..., K, T) for changes (..., T, p)."""
+
+    def reach(self, u: Array, n: int) -> Array:
+        """The band around each set of values of √n(φ − β), of shape (..., K, 2)."""
+        (low, high), margin = self.moves(u), _MARGIN * n**-0.25 * self.sd
+        band = np.stack([low.min(axis=-1) - margin, high.max(axis=-1) + margin], axis=-1)
+        return np.asarray(band / np.sqrt(n))
 
     def width(self, n: int) -> float:
-        share = np.diff(self.law.cdf(self.centre[:, None] + self.reach / np.sqrt(n))).mean()
-        return float(n * share * (self.atoms.X.shape[1] + 2) + self.atoms.X.size)
+        length = np.diff(self.reach(self.likely, n)).reshape(-1, len(self.centre), 1).mean(axis=0)
+        share = np.diff(self.noise.law.cdf(self.centre[:, None] + length * [-0.5, 0.5])).mean()
+        room_to_widen = min(n, 20_000)
+        return float(max(n * share * self.numbers_per_row, room_to_widen) + 50 * len(self.centre))
 
-    def draw(self, n: int, size: int, rng: np.random.Generator) -> Sample:
-        counts = self.atoms.counts(size, n, rng)
-        below = rng.binomial(counts.astype(np.int64), self.law.cdf(self.centre))
-        return BandSample(self, n, np.stack([below, counts - below], axis=2).astype(np.int64), rng)
+    def signs(self, counts: Counts, rng: np.random.Generator) -> Counts:
+        """How many of each group's residuals are negative and positive, on a new last axis."""
+        below = rng.binomial(counts, self.negative)
+        return np.stack([below, counts - below], axis=2)
 
 
 class BandSample(Sample):
-    """`hidden` counts each atom's rows below and above the band, which starts empty."""
-
-    data: Rows
+    """`data` holds no rows: they are drawn when a fit needs them, and then kept."""
 
     def __init__(
-        self, sampler: BandSampler, n: int, hidden: np.ndarray, rng: np.random.Generator
+        self, sampler: BandSampler, n: int, signs: Counts, score: Array, rng: np.random.Generator
     ) -> None:
-        self.sampler, self.hidden, self.rng = sampler, hidden, rng
-        size, (atoms, p) = len(hidden), sampler.atoms.X.shape
-        self.band = np.zeros((atoms, 2))
-        tilt = hidden @ sampler.slopes @ sampler.atoms.X / n
-        empty = Rows(np.zeros((size, 0, p)), np.zeros((size, 0)), np.zeros((size, 0)), tilt)
-        super().__init__(n, empty, np.sqrt(n) * tilt)
+        self.sampler, self.signs, self.rng = sampler, signs, rng
+        self.residuals: Residuals | None = None
+        nothing = np.zeros((1, 0))
+        self.empty = Rows(np.zeros((1, 0, score.shape[1])), nothing, nothing, 0 * score)
+        super().__init__(n, self.empty, score)
+
+    @abstractmethod
+    def keep(self, residuals: Residuals, shown: Counts) -> None:
+        """Draw the rows that the band has just taken in."""
+
+    @abstractmethod
+    def rows(self) -> Rows:
+        """The rows in the band, and the tilt of the others."""
+
+    def attempt(self, problem: Problem, tilt: Array, guess: Array) -> Fits:
+        """The fits to the band as it is, with this much more tilt."""
+        rows = self.rows()
+        assert rows.tilt is not None
+        return solve(replace(problem, data=replace(rows, tilt=rows.tilt + tilt)))
 
     def fit(self, solver: Solver) -> Fits:
+        likely = self.sampler.likely.reshape(1, -1, self.score.shape[1])
+        return self._inside(lambda: solver(self.rows()), likely)
+
+    def solve(self, problem: Problem, forecast: Array) -> Fits:
+        """`fit`, far sooner, for a problem posed on `data`.
+
+        A forecast (R, T, p) of √n(φ − β) says where to draw first, and never changes the answer.
+        """
+        assert isinstance(problem.data, Rows)
+        assert problem.data.tilt is not None
+        population, tilt = self.sampler.population, problem.data.tilt
+        cover = forecast = np.nan_to_num(forecast)
+        if not problem.penalty.convex:
+            # Rival minima lie between the unpenalised fit and the one with its nulls at 0.
+            for free in (
+                np.ones_like(problem.penalised),
+                (population.target != 0) | ~problem.penalised,
+            ):
+                inverse = np.linalg.pinv(population.hessian * np.outer(free, free))
+                cover = np.hstack([cover, -self.score[:, None] @ inverse])
+        guess = population.target + forecast / np.sqrt(self.n)
+        return self._inside(lambda: self.attempt(problem, tilt, guess), cover)
+
+    def _inside(self, attempt: Callable[[], Fits], cover: Array) -> Fits:
         """Fit, widening the band until it holds every fit. No replication is dropped."""
-        if not self.band.any():
-            self._reveal(self.sampler.reach / np.sqrt(self.n))
+        sampler = self.sampler
+        band = np.broadcast_to(sampler.reach(cover, self.n), self.signs.shape)
+        residuals = self.residuals = self.residuals or Residuals(
+            sampler.noise, sampler.centre, self.signs, band[..., 0], self.rng
+        )
         while True:
-            fits = solver(self.data)
-            moves = fits.coef @ self.sampler.atoms.X.T - self.sampler.eta
-            within = np.stack([moves >= self.band[:, 0], moves <= self.band[:, 1]], axis=3)
-            inside = (within | (self.hidden == 0)[:, None]).all(axis=(2, 3)) & fits.certified
-            if inside.all() or not self.hidden.any() or 2 * self.data.y.size > _MOST_ROWS:
+            band = np.sort(np.concatenate([band, residuals.band], axis=2))[..., [0, -1]]
+            if (band != residuals.band).any():
+                self.keep(residuals, residuals.widen(band))
+            fits, hidden = attempt(), residuals.hidden.sum(axis=3)
+            edges = np.where(hidden > 0, band, [-np.inf, np.inf])
+            low, high = sampler.moves(fits.coef - sampler.population.target)
+            inside = ((edges[..., :1] <= low) & (high <= edges[..., 1:])).all(
+                axis=1
+            ) & fits.certified
+            wanting = ~inside.all(axis=1) & hidden.any(axis=(1, 2))
+            numbers = (self.signs.sum() - hidden.sum()) * sampler.numbers_per_row
+            if not wanting.any() or 2 * numbers > _MOST_NUMBERS:
                 return Fits(fits.coef, inside)
-            self._reveal(self.band + np.diff(self.band) * [-0.5, 0.5])
-
-    def _reveal(self, band: Array) -> None:
-        """Draw the rows between the present band and a wider one, given the hidden counts."""
-        sampler, rng, size = self.sampler, self.rng, len(self.hidden)
-        old, new = (sampler.law.cdf(sampler.centre[:, None] + edge) for edge in (self.band, band))
-        beyond = np.abs(old - [0, 1])
-        shown = rng.binomial(
-            self.hidden, np.minimum(abs(new - old) / np.maximum(beyond, 1e-300), 1)
-        )
-        self.hidden, self.band = self.hidden - shown, band
-
-        totals = shown.sum(axis=(1, 2))
-        cells = np.repeat(np.tile(np.arange(old.size), size), shown.ravel())
-        levels = old.ravel()[cells] + (new - old).ravel()[cells] * rng.random(len(cells))
-        used = np.arange(max(totals.max(), 1)) < totals[:, None]
-        atom, y = np.zeros(used.shape, dtype=np.intp), np.zeros(used.shape)
-        atom[used] = cells // 2
-        y[used] = sampler.atoms.signal[cells // 2] + sampler.law.ppf(levels)
-        self.data = Rows(
-            np.concatenate([self.data.X, sampler.atoms.X.take(atom, axis=0)], axis=1),
-            np.concatenate([self.data.y, y], axis=1),
-            np.concatenate([self.data.weights, used / self.n], axis=1),
-            self.hidden @ sampler.slopes @ sampler.atoms.X / self.n,
-        )
+            band = band + np.diff(band) * [-0.5, 0.5] * wanting[:, None, None]
