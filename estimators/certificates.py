@@ -65,12 +65,13 @@ def gradient_sizes(rows: Rows, loss: Loss) -> Sizes:
     from rootn.estimators.optimality.rows import KINDS, fill_sizes  # Moments need none of these.
 
     zero = np.zeros((1, 1) if type(loss) in KINDS else rows.y.shape)
-    slopes, origin = loss.derivative(rows.y, zero), loss.derivative(zero, zero).item(0)
+    slopes, origin = np.empty(rows.y.shape), loss.derivative(zero, zero).item(0)
+    slopes[:] = loss.derivative(rows.y, zero)
     slack = np.atleast_2d(loss.derivative_error(rows.y, np.zeros(1)) * (10 / TOLERANCE))
     count = max(len(rows.X), len(rows.y), len(rows.weights))
     sizes = Sizes(np.empty((count, rows.X.shape[2])), np.empty(count))
     X, weights = packed(rows.X), packed(rows.weights)
-    fill_sizes(X, weights, packed(slopes), origin, packed(slack), *sizes)
+    fill_sizes(X, weights, slopes, origin, packed(slack), *sizes)
     return sizes
 
 

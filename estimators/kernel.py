@@ -30,7 +30,7 @@ def writes(dimensions: int, dtype: Any = numba.float64) -> Any:
 
 def packed(array: Array) -> Array:
     """`array` as C-ordered floats, copied only if it has to be."""
-    return np.ascontiguousarray(array, dtype=np.float64)
+    return np.ascontiguousarray(array, np.float64)
 
 
 @cache

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numba
 from llvmlite import ir
 from numba import float64, int64, types, void
-from numba.core import codegen
+from numba.core.codegen import get_host_cpu_features
 from numba.core.typeconv import Conversion
 from numba.core.typing.templates import AbstractTemplate, infer_global, make_concrete_template
 from numba.extending import lower_builtin, lower_cast, models, register_model
@@ -20,8 +20,9 @@ from numba.extending import lower_builtin, lower_cast, models, register_model
 from rootn.estimators.kernel import reads, writes
 
 Lanes: TypeAlias = Any
+_FEATURES = numba.config.CPU_FEATURES
 #: Floats in a register. Where registers are narrower, the compiler uses two.
-WIDTH = 8 if "+avx512f" in (numba.config.CPU_FEATURES or codegen.get_host_cpu_features()) else 4
+WIDTH = 8 if "+avx512f" in (get_host_cpu_features() if _FEATURES is None else _FEATURES) else 4
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 _BITS = ir.VectorType(ir.IntType(64), WIDTH)
 
@@ -134,23 +135,28 @@ def as_exponent(builder: Any, value: Any) -> Any:
     return builder.bitcast(builder.shl(builder.bitcast(value, _BITS), _BITS([52] * WIDTH)), _VECTOR)
 
 
-@_primitive(void, reads(2), int64, int64, writes(2), int64, int64)
+@_primitive(void, reads(2), int64, int64, writes(2), int64, int64, int64)
 def transpose_square(builder: Any, *arguments: Any) -> None:
-    """(source, place, stride, target, place, stride): copy a square of WIDTH, transposed.
+    """(source, place, stride, target, place, stride, count): copy a square of WIDTH, transposed.
 
-    Places and the strides between rows count entries from the start of each array.
+    Places and the strides between rows count entries from the start of each array. Only the
+    first `count` rows are written.
     """
 
     def rows(array: Any, place: Any, stride: Any) -> list[Any]:
         offsets = (builder.mul(stride, stride.type(k)) for k in range(WIDTH))
         return [_address(builder, array, builder.add(place, offset)) for offset in offsets]
 
-    square, half = [builder.load(row, align=8) for row in rows(*arguments[:3])], WIDTH // 2
-    for _ in range(1, WIDTH.bit_length()):  # Each round riffles the two halves together.
+    square = [builder.load(row, align=8) for row in rows(*arguments[:3])]
+    for halving in range(1, WIDTH.bit_length()):
+        side = WIDTH >> halving  # Blocks of this side trade places across each diagonal.
+        upper = [WIDTH + k - side if k & side else k for k in range(WIDTH)]
+        lower = [place + side for place in upper]
         square = [
-            _shuffle(builder, a, b, [low + k // 2 + k % 2 * WIDTH for k in range(WIDTH)])
-            for a, b in zip(square[:half], square[half:], strict=True)
-            for low in (0, half)
+            _shuffle(builder, square[i & ~side], square[i | side], lower if i & side else upper)
+            for i in range(WIDTH)
         ]
-    for value, row in zip(square, rows(*arguments[3:]), strict=True):
-        builder.store(value, row, align=8)
+    count = arguments[6]
+    for k, row in enumerate(rows(*arguments[3:6])):
+        with builder.if_then(builder.icmp_signed("<", count.type(k), count)):
+            builder.store(square[k], row, align=8)

@@ -64,7 +64,7 @@ class Loss(ABC):
     @property
     def smooth(self) -> bool:
         """Whether ρ' is continuous."""
-        return not any(kink.jump or kink.step for kink in self.kinks)
+        return not (self.kinks and any(kink.jump or kink.step for kink in self.kinks))
 
     def derivative_error(self, y: Array, eta: Array) -> Array:
         """How far differencing may leave ρ' from the truth."""

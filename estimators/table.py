@@ -1,7 +1,7 @@
 """A user's data, validated and put in the form that solvers take."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,8 +15,7 @@ from rootn.estimators.losses import Loss, Squared, TwoSlopes
 MOST_COLUMNS = 2000
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(NamedTuple):
     """A user's data, validated. An intercept is the last column of `rows`."""
 
     rows: Rows
@@ -39,9 +38,10 @@ class Table:
         n, p = columns.shape
         if p > MOST_COLUMNS:
             raise InvalidArgument("X", f"has {p} columns", f"Pass at most {MOST_COLUMNS}")
-        response = _finite("y", floats("y", y, (n,)))
+        answers = response = floats("y", y, (n,))
         if not squared:
             _finite("X", given)
+            _finite("y", answers)
             loss.check_response("y", response)
         weights, total = _shares(sample_weight, n)
         if not isinstance(intercept, (bool, np.bool_)):
@@ -55,14 +55,18 @@ class Table:
             origin, level = columns[anchor], response[anchor] if squared else 0.0
             if isinstance(loss, TwoSlopes):  # one row may be an outlier, which these losses allow
                 level = float(np.quantile(response[weights > 0], 0.5, method="lower"))
-            columns, response = np.empty((n, p + 1)), response - level
+            with np.errstate(invalid="ignore"):
+                columns, response = np.empty((n, p + 1)), response - level
             products().fill_with_intercept(given, origin, columns)
         rows = Rows(columns[None], response[None], weights[None])
         if not squared:
             return cls(rows, rows, total, origin, level)
-        # X is read once: an entry that is not finite spoils the moments, even with no weight.
+        # One pass will do: an entry that is not finite spoils the moments, even with no weight.
         moments = rows.moments()
-        _finite("X", given, witness=moments.gram)
+        assert moments.square is not None
+        if not (_surely_finite(moments.gram) and math.isfinite(moments.square[0])):
+            _finite("X", given)
+            _finite("y", answers)
         return cls(rows, moments, total, origin, level)
 
     def split(self, coef: Array) -> tuple[Array, Array]:
@@ -86,12 +90,13 @@ def floats(name: str, value: object, shape: tuple[int | None] | tuple[None, None
     return finite_array(name, value, shape)
 
 
-def _finite(name: str, array: Array, witness: Array | None = None) -> Array:
-    """`array`, if it is finite. A finite sum of squares, its own or a witness's, proves that."""
-    witness = array if witness is None else witness
-    if math.isfinite(np.vdot(witness, witness)):
-        return array
-    return finite_array(name, array, array.shape)
+def _surely_finite(array: Array) -> bool:
+    """A finite sum of squares proves that, faster than a look at each entry."""
+    return math.isfinite(np.vdot(array, array))
+
+
+def _finite(name: str, array: Array) -> Array:
+    return array if _surely_finite(array) else finite_array(name, array, array.shape)
 
 
 def _shares(sample_weight: ArrayLike | None, n: int) -> tuple[Array, float]:

@@ -5,7 +5,7 @@ import math
 from numba import boolean, float64, int64
 
 from rootn.arguments import Array
-from rootn.estimators.convex.face import FACE, ROUNDING, border, prune, substitute
+from rootn.estimators.convex.face import FACE, ROUNDING, border, prune, substitute, substitute_back
 from rootn.estimators.kernel import Indices, inner, reads, writes
 
 #: Rows of the scratch array that `descend` needs.
@@ -124,8 +124,8 @@ def descend(
         pivot = border(hessian, factor, order, count, entrant)
         sign = math.copysign(1.0, slope)
         for a in range(count):
-            step[a] = sign * hessian[entrant, order[a]]
-        substitute(factor, order, count, step)
+            step[a] = sign * factor[count, a]
+        substitute_back(factor, count, step)
         order[count], step[count] = entrant, -sign
         if pivot == 0:
             for a in range(count):

@@ -15,6 +15,17 @@ ROUNDING = 2e-15
 FACE = (writes(2), writes(1, int64), int64)
 
 
+@inner(void(reads(2), int64, writes(1)), forceinline=True)
+def substitute_back(factor: Array, count: int, vector: Array) -> None:
+    """Multiply `vector` by the inverse of L'. Rows go in pairs, to wait for fewer stores."""
+    for a in range(count - 1, 0, -2):
+        last = vector[a]
+        known = vector[a - 1] = vector[a - 1] - factor[a, a - 1] * last
+        upper, lower = factor[a - 1], factor[a]
+        for b in range(a - 1):
+            vector[b] = vector[b] - lower[b] * last - upper[b] * known
+
+
 @inner(void(*FACE, writes(1)))
 def substitute(factor: Array, order: Indices, count: int, vector: Array) -> None:
     """Multiply `vector` by the inverse of the Hessian on the face."""
@@ -25,10 +36,7 @@ def substitute(factor: Array, order: Indices, count: int, vector: Array) -> None
         vector[a] = total
     for a in range(count):
         vector[a] *= factor[a, a]
-    for a in range(count - 1, 0, -1):
-        known = vector[a]
-        for b in range(a):
-            vector[b] -= factor[a, b] * known
+    substitute_back(factor, count, vector)
 
 
 @inner(float64(reads(2), *FACE, int64))

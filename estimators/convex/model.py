@@ -155,10 +155,11 @@ def minimise(
         done = attempt > 0
         for j in range(p):
             old[j] = x[j]
-            pull = least_slope(gradient[j], x[j], kink[j], weight[j], exponent)
-            total[j] = (
-                pull if kink[j] == 0 else gradient[j] + power_slope(x[j], weight[j], exponent)
-            )
+            pull, total[j] = steepest(gradient[j], x[j], kink[j], kink[j]), gradient[j]
+            if curved:
+                pull = least_slope(gradient[j], x[j], kink[j], weight[j], exponent)
+                smooth = gradient[j] + power_slope(x[j], weight[j], exponent)
+                total[j] = pull if kink[j] == 0 else smooth
             done &= abs(pull) <= 2 * ROUNDING * size * root[j]
         if done:
             break

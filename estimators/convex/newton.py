@@ -29,7 +29,6 @@ from rootn.estimators.convex.predictor import DEPTH, extrapolate, remember
 from rootn.estimators.convex.products import aligned, copy, transpose
 from rootn.estimators.convex.screening import CLEAR, choose, distance, outgrown, screen
 from rootn.estimators.kernel import Indices, inner, kernel, reads, writes
-from rootn.estimators.lanes import WIDTH
 
 #: The residual aimed at, and the one settled for when rounding stops progress.
 _GOAL, _ENOUGH = 1e-14, 5e-14
@@ -151,13 +150,15 @@ def _converge(
         if residual <= _GOAL or residual == math.inf:
             break
         away = (away + distance(sizes, root, x, anchor)) / 2
-        foreseen = trusting and 0 < residual * bend * away <= _GOAL and bend * away < 0.1
+        # Where the loss is flat every distance is short, and yet no step does better than square.
+        foreseen = trusting and residual * (bend * away + _LEAST_BEND * residual) <= _GOAL
         if foreseen:
             break
         _try(loss, sample, sizes, vectors)
         reached = _residual(penalty, sizes, vectors, _TRIAL)
         halved = reached <= best / 2
         if not halved and fresh and residual <= _ENOUGH:
+            fill_gradient(loss, sample, centre, slope)  # for the next Hessian to be taken here
             break
         if not (halved and reached <= _ENOUGH):
             leeway = 0.5 if halved else 0.0
@@ -218,7 +219,7 @@ def newton_paths(
     kink, weight = np.empty(p), np.empty(p)
     penalty = (kink, weight, exponent)
     m = X.shape[1]
-    columns = aligned(p + WIDTH - 1, m)
+    columns = aligned(p, m)
     for r in range(replications):
         if r < len(X):
             transpose(X[r], 0, m, columns)

@@ -30,16 +30,13 @@ def aligned(count: int, length: int) -> Array:
 
 @inner(void(reads(2), int64, int64, writes(2)))
 def transpose(X: Array, low: int, high: int, columns: Array) -> None:
-    """Copy rows `low` to `high` into columns, which must number a multiple of WIDTH or more.
-
-    Those past X's own, up to that multiple, are spoilt.
-    """
+    """Copy rows `low` to `high` to the start of the columns."""
     (m, p), length = X.shape, columns.shape[1]
     # A square may overhang into later rows, so the last rows of X are copied entry by entry.
     whole = max(min(high, m - 1 - WIDTH // p) - low, 0) // WIDTH * WIDTH
     for i in range(0, whole, WIDTH):
         for j in range(0, p, WIDTH):
-            transpose_square(X, (low + i) * p + j, p, columns, j * length + i, length)
+            transpose_square(X, (low + i) * p + j, p, columns, j * length + i, length, p - j)
     for i in range(whole, high - low):
         for j in range(p):
             columns[j, i] = X[low + i, j]
@@ -59,7 +56,12 @@ def add_products(
 
     A tile of 3 × 3 products stays in registers. One that overhangs repeats the last column.
     """
-    last = len(chosen) - 1
+    last, gaps = len(chosen) - 1, spread(0.0)
+    for i in range(low, high, WIDTH):
+        gaps += abs(load(weights, i) - weights[low])
+    # A weight that all rows share is applied last, which saves a quarter of the work.
+    shared = total(gaps) == 0 and weights[low] > 0
+    factor = weights[low] if shared else 1.0
     for j in range(0, last + 1, 3):
         rows = (chosen[j], chosen[min(j + 1, last)], chosen[min(j + 2, last)])
         A, B, C = columns[rows[0]], columns[rows[1]], columns[rows[2]]
@@ -68,8 +70,11 @@ def add_products(
             D, E, F = columns[others[0]], columns[others[1]], columns[others[2]]
             ad = ae = af = bd = be = bf = cd = ce = cf = spread(0.0)
             for i in range(low, high, WIDTH):
-                w, d, e, f = load(weights, i), load(D, i), load(E, i), load(F, i)
-                a, b, c = w * load(A, i), w * load(B, i), w * load(C, i)
+                a, b, c = load(A, i), load(B, i), load(C, i)
+                d, e, f = load(D, i), load(E, i), load(F, i)
+                if not shared:
+                    w = load(weights, i)
+                    a, b, c = w * a, w * b, w * c
                 ad, ae, af = ad + a * d, ae + a * e, af + a * f
                 bd, be, bf = bd + b * d, be + b * e, bf + b * f
                 cd, ce, cf = cd + c * d, ce + c * e, cf + c * f
@@ -77,7 +82,7 @@ def add_products(
             for row in range(3):
                 for other in range(3):
                     if k + other <= j + row <= last:
-                        totals[rows[row], others[other]] += total(tile[row][other])
+                        totals[rows[row], others[other]] += factor * total(tile[row][other])
 
 
 @kernel(void(reads(3), reads(2), reads(2), writes(3), writes(2), writes(1)))
@@ -85,7 +90,7 @@ def _fill_moments(
     X: Array, y: Array, weights: Array, grams: Array, crosses: Array, squares: Array
 ) -> None:
     _, m, p = X.shape
-    columns, totals = aligned(p + WIDTH + 1, min(m, BLOCK)), np.empty((p + 1, p + 1))
+    columns, totals = aligned(p + 2, min(m, BLOCK)), np.empty((p + 1, p + 1))
     every, weight = np.empty(p + 1, np.int64), columns[-1]
     for r in range(len(grams)):
         for j in range(p + 1):
@@ -121,7 +126,7 @@ def moments(X: Array, y: Array, weights: Array) -> tuple[Array, Array, Array]:
     count = max(designs, len(y))
     gram, cross, square = np.empty((count, p, p)), np.empty((count, p)), np.empty(count)
     _fill_moments(packed(X), packed(y), packed(weights), gram, cross, square)
-    return gram[:designs], cross, square
+    return gram if designs == count else gram[:designs], cross, square
 
 
 @kernel(void(reads(2), reads(1), writes(2)))

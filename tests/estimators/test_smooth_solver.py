@@ -312,3 +312,14 @@ def test_a_replication_that_a_shortcut_spoils_is_fitted_again(monkeypatch):
     fits = solve(problem)
     assert fits.certified.all()
     assert_allclose(fits.coef, right.coef, atol=1e-12)
+
+
+def test_a_path_comes_back_from_where_every_row_is_fitted_perfectly():
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        X = (rng.normal(size=(6, 1)) + rng.normal(size=(6, 8)) / 1e3) * 10.0 ** rng.integers(
+            -4, 9, 8
+        )
+        rows = Case(X, X[:, 0], np.ones(6)).rows(Logistic())
+        problem = Problem(rows, Logistic(), Bridge(3), LAMBDAS, np.ones(8, bool), np.zeros((1, 8)))
+        assert_array_equal(solve(problem).certified, LAMBDAS > 0)
