@@ -1,22 +1,59 @@
-"""Two-slope paths against warm HiGHS, on one thread: `python benchmarks/quantile_paths.py`.
+"""Two-slope paths against the fastest peer, on one thread: `python benchmarks/quantile_paths.py`.
 
 An L1 path has 33 values of t in [0, 4], with λ = t/√n, and a process has 33 τ in [0.1, 0.9].
 HiGHS (the `benchmark` extra) runs its dual simplex method on the dual programme, which has p rows,
-and keeps its basis from fit to fit. rootn's time includes validation and its certificate.
+and keeps its basis from fit to fit. Where `Rscript` has quantreg, each of its methods is timed
+inside R, at the loosest tolerance that is accurate. rootn's time includes validation and its
+certificate.
 """
 
 from functools import partial
 
 import highspy
 import numpy as np
-from paths import ACCURACY, SHAPES, milliseconds, sample
-from scipy.stats import gmean
+from paths import ACCURACY, SHAPES, sample
 from threadpoolctl import threadpool_limits
+from timing import against_target, in_r, milliseconds, r_has
 
-from rootn.estimators import L1, Absolute, Bridge, Ridge, Squared, fit_path, quantile_process
-from rootn.estimators.data import Rows
-from rootn.estimators.fits import Problem
-from rootn.estimators.solve import solve
+from rootn.estimators import L1, Absolute, Squared, fit_path, quantile_process
+
+#: Each of `methods` maps a tolerance to the fits. One that is never accurate takes for ever.
+QUANTREG = """
+suppressMessages(library(quantreg))
+each <- function(fit) function(eps) sapply(levels, function(level) fit(level, eps)$coefficients)
+with_rows <- function(l) rbind(X, diag(l, ncol(X)))
+with_zeros <- c(y, numeric(ncol(X)))
+{methods}
+result <- sapply(methods, function(method) {{
+  for (eps in 10^-(3:10)) {{
+    error <- tryCatch(max(abs(suppressWarnings(method(eps)) - t(exact))), error = function(e) Inf)
+    if (sqrt(length(y)) * error <= {accuracy})
+      return(milliseconds(function() suppressWarnings(method(eps))))
+  }}
+  Inf
+}})
+"""
+#: The simplex method and preprocessing know no penalty, so it comes to them as rows.
+L1_METHODS = {
+    "lasso": "each(function(l, eps) rq.fit.lasso(X, y, 0.5, rep(l, ncol(X)), eps = eps))",
+    "br": "each(function(l, eps) rq.fit.br(with_rows(l), with_zeros))",
+    "pfn": "each(function(l, eps) rq.fit.pfn(with_rows(l), with_zeros, eps = eps))",
+}
+PROCESS_METHODS = {
+    "br": "each(function(tau, eps) rq.fit.br(X, y, tau))",
+    "qfnb": "function(eps) rq.fit.qfnb(X, y, levels)$coefficients",
+    "pfnb": "function(eps) rq.fit.pfnb(X, y, levels, eps = eps)$coefficients",
+    "ppro": "function(eps) rq.fit.ppro(X, y, levels, eps = eps)$coefficients",
+}
+
+
+def quantreg(methods, X, y, levels, exact):
+    if not r_has("quantreg"):
+        return {}
+    listed = f"methods <- list({', '.join(methods.values())})"
+    script = QUANTREG.format(methods=listed, accuracy=ACCURACY)
+    times = in_r(script, X=X, y=y, levels=levels, exact=exact)
+    return {f"quantreg {name}": time for name, time in zip(methods, times, strict=True)}
 
 
 def highs_path(X, y, lows, highs):
@@ -36,48 +73,38 @@ def highs_path(X, y, lows, highs):
 
 
 def l1_path(X, y):
+    """rootn's fit, HiGHS's, and what quantreg needs."""
     lambdas = np.linspace(4, 0, 33) / np.sqrt(len(y))
     middle, reach = X.sum(axis=0) / 2, len(y) * lambdas[:, None] / 2
     ours = partial(fit_path, X, y, loss=Absolute(), penalty=L1(), lambdas=lambdas)
-    return ours, partial(highs_path, X, y, middle - reach, middle + reach)
+    highs = partial(highs_path, X, y, middle - reach, middle + reach)
+    return ours, highs, (L1_METHODS, X, y, len(y) * lambdas)
 
 
 def process(X, y):
     X, taus = np.c_[X[:, :-1], np.ones(len(y))], np.linspace(0.1, 0.9, 33)
     sums = np.outer(1 - taus, X.sum(axis=0))
-    return partial(quantile_process, X, y, taus=taus), partial(highs_path, X, y, sums, sums)
+    ours = partial(quantile_process, X, y, taus=taus)
+    return ours, partial(highs_path, X, y, sums, sums), (PROCESS_METHODS, X, y, taus)
 
 
 def speed_up(task, n, p):
-    ours, peer = task(*sample(Squared(), n, p))
-    assert np.sqrt(n) * np.abs(ours().coef - peer()).max() <= ACCURACY
-    own, theirs = milliseconds(ours), milliseconds(peer, budget=1.5)
-    print(f"{task.__name__:8}n={n:<6} p={p:<3} rootn {own:6.2f} ms, HiGHS {theirs:7.1f} ms")
-    return theirs / own
-
-
-def band(penalty, p, m=30_000, replications=16):
-    """The m rows within 10/√n of the target, and 100 λ's that move x'φ by 3/√n."""
-    rng, root_n, beta = np.random.default_rng(p), m / 8, np.array([1, 0, -2, 0.5])[:p]
-    atoms = sample(Squared(), 32, 5)[0][:, :p]
-    X = atoms[rng.integers(32, size=(replications, m))]
-    y = X @ beta + rng.uniform(-10, 10, X.shape[:2]) / root_n
-    tilt = rng.normal(size=(replications, 32)) @ atoms / np.sqrt(32) / root_n
-    drift = penalty.limit(beta).drift
-    top = 3 * 0.8 / np.sqrt(drift @ np.linalg.solve(atoms.T @ atoms / 32, drift))
-    rows, lambdas = Rows(X, y, np.full(y.shape, root_n**-2), tilt), np.linspace(0, top, 100)
-    problem = Problem(rows, Absolute(), penalty, lambdas[None] / root_n, beta < np.inf, beta[None])
-    assert solve(problem).certified.all()
-    return milliseconds(partial(solve, problem)) / replications
+    """Print one cell, and return the fastest peer's time over rootn's."""
+    ours, highs, for_r = task(*sample(Squared(), n, p))
+    exact = ours().coef
+    assert np.sqrt(n) * np.abs(exact - highs()).max() <= ACCURACY
+    own, times = milliseconds(ours), {"HiGHS": milliseconds(highs, budget=1)}
+    times |= quantreg(*for_r, exact)
+    ratio, peers = min(times.values()) / own, ", ".join(f"{k} {v:.1f}" for k, v in times.items())
+    print(
+        f"{task.__name__:8}n={n:<6} p={p:<3} rootn {own:6.3f} ms {ratio:4.0f}×   ({peers})",
+        flush=True,
+    )
+    return ratio
 
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        for task in (l1_path, process):
+        for task, targets in {l1_path: (100, 40), process: (30, 15)}.items():
             ratios = [speed_up(task, n, p) for n, p in SHAPES]
-            print(
-                f"{task.__name__:8}geometric mean {gmean(ratios):.0f}×, worst {min(ratios):.0f}×\n"
-            )
-        for penalty in (L1(), Ridge(), Bridge(1.5)):
-            times = ", ".join(f"p={p} {band(penalty, p):.2f} ms" for p in (2, 3, 4))
-            print(f"band of 30,000 rows, {penalty}: {times}")
+            print(f"{task.__name__:8}{against_target(ratios, *targets)}\n")

@@ -1,4 +1,4 @@
-"""A rough first fit, by Newton's method. It saves time, and no answer rests on it.
+"""A rough fit, by Newton's method. It saves time, and no answer rests on it.
 
 Seen from afar the loss of many rows is smooth, with a Hessian nearly proportional to X'WX.
 """
@@ -51,7 +51,7 @@ def approach(
     """Step towards the minimum until a step takes fewer than `enough` rows across."""
     p, gap, speed = len(theta), work.gap, work.speed
     factor, gradient, direction = work.basis.edges, work.vectors[0], work.vectors[1]
-    _factor_gram(band.x, band.weight, min(size, 400 * p), factor, speed)
+    _factor_gram(band.x, band.weight, min(size, 200 * p), factor, speed)
     time = 1.0
     for step in range(15):
         if settle(band, size, theta, 0.0, pull, gap, speed) < enough and step:
@@ -74,14 +74,14 @@ def approach(
             speed[i] *= band.side[i]
 
         low, high = 0.0, np.inf
-        for _ in range(30):
+        for attempt in range(30):
             gained = _gain(gap, speed, band.weight, size, time)
             share = (gained + along(curve, theta, direction, time)[0]) / deficit
-            if 0.97 < share < 1.03:
+            if 0.97 < share < 1.03 or high < 1.05 * low:
                 break
             low, high = (time, high) if share < 1 else (low, time)
             time /= min(max(share, 0.01), 100.0)
-            if not low < time < high or share > 1.5:
+            if not low < time < high or share > 1.5 or (attempt > 3 and high < np.inf):
                 time = np.sqrt(low * high) if low > 0 else time / 4
         else:
             return

@@ -5,11 +5,12 @@ from numba import boolean, float64, int64, void
 
 from rootn.arguments import Array
 from rootn.estimators.kernel import inner
+from rootn.estimators.quantile.lanes import short_loops
 
 _1D, _2D = float64[::1], float64[:, ::1]
 
 
-@inner(void(_2D, _1D))
+@inner(void(_2D, _1D), forceinline=True)
 def _absorb(triangle: Array, line: Array) -> None:
     """Add line·line' to the matrix U'DU, kept with D on U's unit diagonal (Gentleman, 1973)."""
     share = 1.0
@@ -25,7 +26,7 @@ def _absorb(triangle: Array, line: Array) -> None:
                 line[k] -= entry * old
 
 
-@inner(boolean(_2D, _1D, int64, _1D, _1D, _2D, _2D))
+@inner(boolean(_2D, _1D, int64, _1D, _1D, _2D, _2D), forceinline=True)
 def balances(
     lines: Array,
     bounds: Array,
@@ -40,6 +41,7 @@ def balances(
     It tries u_i = clip(lines_i'v), with Newton's method on v. True is said only of a u that was
     seen to do it. `per_line` is scratch of shape (2, count), and `square` of shape (p + 2, p).
     """
+    short_loops()
     p = len(force)
     raw, rate, step, line = per_line[0], per_line[1], square[p], square[p + 1]
     for i in range(count):
@@ -58,7 +60,7 @@ def balances(
         for j in range(p):
             for k in range(p):
                 square[j, k] = 1e-20 * (j == k)
-        for i in range(count):
+        for i in range(count - 1, -1, -1):  # the last lines are sparse, and cost less early on
             if abs(raw[i]) <= bounds[i]:
                 for j in range(p):
                     line[j] = lines[j, i]

@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 
 from rootn.arguments import Array
 from rootn.estimators.kernel import inner
+from rootn.estimators.quantile.lanes import LANES, filled, plus_product, read, short_loops, write
 
 #: The share of a fit's size below which a residual is a tie.
 ROUNDING = 3e-14
 #: What lets a loop reorder its sums, and so use vector instructions.
 VECTOR = {"reassoc", "contract", "nsz"}
-_LANES = 32  # rows in one turn of a vector loop
-_TILE = 512  # rows that stay in the fastest cache from one loop to the next
+TILE = 512  # rows that stay in the fastest cache from one loop to the next
 
 
 class Band(NamedTuple):
@@ -32,7 +32,7 @@ class Band(NamedTuple):
 
 def aligned(rows: int, capacity: int) -> Array:
     """Empty rows of at least `capacity` that start on cache lines, as vector loads prefer."""
-    width = (capacity + _LANES) // _LANES * _LANES + 8  # the 8 keeps rows out of one cache set
+    width = (capacity + LANES) // LANES * LANES + 8  # the 8 keeps rows out of one cache set
     memory = np.empty(rows * width + 8)
     skip = -memory.ctypes.data // 8 % 8
     return memory[skip : skip + rows * width].reshape(rows, width)
@@ -55,19 +55,26 @@ def dot(a: Array, b: Array, size: int) -> float:
     return total
 
 
-@inner(void(MAT, int64, int64, VEC, VEC), fastmath=VECTOR)
+@inner(float64(VEC))
+def norm(values: Array) -> float:
+    short_loops()
+    total = 0.0
+    for value in values:
+        total += value * value
+    return float(np.sqrt(total))
+
+
+@inner(void(MAT, int64, int64, VEC, VEC))
 def project(x: Array, begin: int, size: int, theta: Array, out: Array) -> None:
     """Set `out` to x'θ for `size` rows, from row `begin` on.
 
     It runs on into the padding of `aligned` arrays, since a scalar tail would cost more.
     """
-    p, size = len(theta), (size + _LANES - 1) // _LANES * _LANES
-    for j in range(0, p, 4):  # four columns a pass, to spare loads and stores of `out`
-        k, m, n = min(j + 1, p - 1), min(j + 2, p - 1), min(j + 3, p - 1)
-        a, b, c, d = theta[j], theta[k] * (k > j), theta[m] * (m > k), theta[n] * (n > m)
-        xa, xb, xc, xd = x[j, begin:], x[k, begin:], x[m, begin:], x[n, begin:]
-        for i in range(size):
-            out[i] = (out[i] if j else 0.0) + a * xa[i] + b * xb[i] + c * xc[i] + d * xd[i]
+    for i in range(0, size, LANES):
+        total = filled(0.0)
+        for j in range(len(theta)):
+            total = plus_product(total, read(x, (j, begin + i)), filled(theta[j]))
+        write(out, (i,), total)
 
 
 @inner(int64(BAND, int64, VEC, float64, VEC, VEC, VEC), fastmath=VECTOR)
@@ -76,8 +83,8 @@ def settle(
 ) -> int:
     """Put each row on its side of θ, set `gap` to its distance, and count the rows that moved."""
     moved = 0
-    for begin in range(0, size, _TILE):
-        count, before = min(_TILE, size - begin), moved
+    for begin in range(0, size, TILE):
+        count, before = min(TILE, size - begin), moved
         y, weight, side, gaps = band.y[begin:], band.weight[begin:], band.side[begin:], gap[begin:]
         project(band.x, begin, count, theta, change)
         for i in range(count):

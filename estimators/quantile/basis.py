@@ -8,22 +8,24 @@ from numpy.typing import NDArray
 
 from rootn.arguments import Array
 from rootn.estimators.kernel import inner
-from rootn.estimators.quantile.bands import MAT, ROUNDING, VEC, VECTOR, dot
+from rootn.estimators.quantile.bands import MAT, ROUNDING, VEC, aligned, project
+from rootn.estimators.quantile.lanes import LANES, filled, plus_product, read, short_loops, write
 
 FREE = -1
 
 
 class Basis(NamedTuple):
-    edges: Array  # (p, p): along edges[k], x'θ grows at rate 1 in row held[k], and 0 in the others
+    edges: Array  # along edges[:, k], x'θ grows at rate 1 in row held[k], and 0 in the others
     held: NDArray[np.int64]  # FREE where an edge has no row
+    squares: Array  # each edge's squared length
     row: Array  # (p,) scratch
-    rates: Array  # (p,) scratch
-    conjugates: Array  # (p, p) scratch
+    rates: Array  # scratch
+    conjugates: Array  # scratch
 
 
 def empty_basis(p: int) -> Basis:
-    held = np.empty(p, dtype=np.int64)
-    return Basis(np.empty((p, p)), held, np.empty(p), np.empty(p), np.empty((p, p)))
+    table, held = aligned(2 * p + 3, p), np.empty(p, dtype=np.int64)
+    return Basis(table[:p], held, table[-1], table[-2, :p], table[-3], table[p:-3])
 
 
 BASIS = typeof(empty_basis(2))
@@ -32,62 +34,74 @@ BASIS = typeof(empty_basis(2))
 @inner(void(BASIS))
 def release(basis: Basis) -> None:
     """Hold nothing."""
-    for k in range(len(basis.held)):
-        basis.held[k] = FREE
-        for j in range(len(basis.held)):
-            basis.edges[k, j] = j == k
+    short_loops()
+    p = len(basis.held)
+    for j in range(p):
+        for k in range(0, p, LANES):
+            write(basis.edges, (j, k), filled(0.0))
+        basis.held[j], basis.edges[j, j], basis.squares[j] = FREE, 1.0, 1.0
 
 
-@inner(boolean(BASIS, MAT, int64, float64), fastmath=VECTOR)
+@inner(boolean(BASIS, MAT, int64, float64), forceinline=True)
 def hold(basis: Basis, x: Array, i: int, least: float) -> bool:
     """Give row i the free edge that moves it most, unless none does at a rate above `least`."""
-    edges, held, row, rates, _ = basis
+    short_loops()
+    edges, held, squares, row, rates, _ = basis
     p = len(held)
-    for j in range(p):
-        row[j] = x[j, i]
+    for k in range(0, p, LANES):
+        total = filled(0.0)
+        for j in range(p):
+            total = plus_product(total, read(edges, (j, k)), filled(x[j, i]))
+        write(rates, (k,), total)
     slot, best = FREE, least * least
     for k in range(p):
-        rates[k] = dot(edges[k], row, p)
-        if held[k] == FREE:
-            rate = rates[k] ** 2 / dot(edges[k], edges[k], p)
-            if rate > best:
-                slot, best = k, rate
+        rate = rates[k] ** 2 / squares[k] if held[k] == FREE else 0.0
+        slot, best = (k, rate) if rate > best else (slot, best)
     if slot == FREE:
         return False
-    held[slot] = i
+    held[slot], inverse, square = i, 1 / rates[slot], squares[slot]
     for j in range(p):
-        row[j] = edges[slot, j] / rates[slot]
-    for k in range(p):
-        rate = rates[k]
-        if rate != 0:
-            for j in range(p):
-                edges[k, j] -= rate * row[j]
+        row[j] = edges[j, slot] * inverse
+    for k in range(0, p, LANES):
+        total, taken = filled(0.0), read(rates, (k,))
+        for j in range(p):
+            entries = plus_product(read(edges, (j, k)), taken, filled(-row[j]))
+            write(edges, (j, k), entries)
+            total = plus_product(total, entries, entries)
+        write(squares, (k,), total)
     for j in range(p):
-        edges[slot, j] = row[j]
+        edges[j, slot] = row[j]
+    squares[slot] = square * inverse * inverse
     return True
 
 
-@inner(types.Tuple((int64, float64))(BASIS, VEC, VEC, VEC), fastmath=VECTOR)
+@inner(types.Tuple((int64, float64))(BASIS, VEC, VEC, VEC), forceinline=True)
 def steepest_edge(basis: Basis, weight: Array, gradient: Array, noise: Array) -> tuple[int, float]:
     """The held edge that descends fastest, or FREE, and the sign to follow it with."""
-    edges, held = basis.edges, basis.held
-    slot, sign, best = FREE, 0.0, 0.0
-    for k in range(len(held)):
-        if held[k] != FREE:
-            slope = length = flat = 0.0
-            for j in range(len(held)):
-                slope += edges[k, j] * gradient[j]
-                length += edges[k, j] ** 2
-                flat += abs(edges[k, j]) * noise[j]
-            fall = abs(slope) - weight[held[k]]
-            if fall > flat and fall / np.sqrt(length) > best:
-                slot, sign, best = k, -np.copysign(1.0, slope), fall / np.sqrt(length)
-    return slot, sign
+    short_loops()
+    edges, held, squares, _, slopes, _ = basis
+    p = len(held)
+    project(edges, 0, p, gradient, slopes)
+    while True:
+        slot, best = FREE, 0.0
+        for k in range(p):
+            fall = max(abs(slopes[k]) - weight[max(held[k], 0)], 0.0) * (held[k] != FREE)
+            steepness = fall / squares[k] * fall
+            slot, best = (k, steepness) if steepness > best else (slot, best)
+        if slot == FREE:
+            return FREE, 0.0
+        flat = 0.0
+        for j in range(p):
+            flat += abs(edges[j, slot]) * noise[j]
+        if abs(slopes[slot]) - weight[held[slot]] > flat:
+            return slot, -np.copysign(1.0, slopes[slot])
+        slopes[slot] = 0.0
 
 
-@inner(float64(VEC))
+@inner(float64(VEC), forceinline=True)
 def tidy(direction: Array) -> float:
     """Scale to a largest entry of 1, clear what is only rounding, and return the old scale."""
+    short_loops()
     largest = 0.0
     for value in direction:
         largest = max(largest, abs(value))
@@ -96,7 +110,7 @@ def tidy(direction: Array) -> float:
     return largest
 
 
-@inner(void(BASIS, VEC, VEC, VEC, VEC))
+@inner(void(BASIS, VEC, VEC, VEC, VEC), forceinline=True)
 def free_direction(
     basis: Basis, gradient: Array, curvature: Array, noise: Array, direction: Array
 ) -> None:
@@ -105,7 +119,8 @@ def free_direction(
     The free edges are made conjugate. Those along which the objective is straight come first,
     and the others give Newton's step.
     """
-    edges, held, edge, stiffness, conjugates = basis
+    short_loops()
+    edges, held, _, edge, stiffness, conjugates = basis
     p = len(held)
     curved, straight = 0, False
     for j in range(p):
@@ -114,7 +129,7 @@ def free_direction(
         if held[k] != FREE:
             continue
         for j in range(p):
-            edge[j] = edges[k, j]
+            edge[j] = edges[j, k]
         for earlier in range(curved):
             overlap = 0.0
             for j in range(p):

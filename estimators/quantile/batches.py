@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import repeat
+from threading import get_ident
 from typing import Any, Self
 
 import numpy as np
@@ -21,6 +23,8 @@ from rootn.estimators.quantile.runs import Runs
 from rootn.estimators.quantile.simplex import empty_workspace
 from rootn.estimators.quantile.walks import solve_sorted
 from rootn.estimators.solve import solve as solve_any
+
+Scratch = tuple[Any, ...]
 
 
 def solve(problem: Problem) -> Fits:
@@ -60,6 +64,27 @@ def _stream(batch: Any) -> Iterable[Any]:
     return batch if len(batch) > 1 else repeat(batch[0])
 
 
+def _for_solver(size: int, p: int) -> Scratch:
+    return *(empty_band(p, size) for _ in range(3)), empty_workspace(p, size), np.empty((13, p))
+
+
+def _for_certificate(size: int, p: int) -> Scratch:
+    depth = len(RUNS)
+    tables = aligned((depth + 1) * (p + 4), size).reshape(depth + 1, p + 4, -1)
+    integers = np.empty(TILE + depth + 1, dtype=np.uint64)
+    return tables, aligned(3, TILE), np.empty((10 + depth + p, p)), integers
+
+
+@lru_cache(4)
+def _kept(make: Callable[[int, int], Scratch], size: int, p: int, _thread: int) -> Scratch:
+    return make(size, p)
+
+
+def _scratch(make: Callable[[int, int], Scratch], m: int, p: int) -> Scratch:
+    """Room for m rows. Laying it out takes as long as a small fit, so a small one is kept."""
+    return _kept(make, m + p, p, get_ident()) if (m + p) * p < 2**16 else make(m + p, p)
+
+
 @dataclass(frozen=True)
 class Batch:
     """The loss `mean_slope`·(|r| − skew·r) and the penalty λ Σ (linear·|φ| + curved·|φ|^γ)."""
@@ -83,7 +108,7 @@ class Batch:
         on = problem.penalised.astype(np.float64)
         return cls(rows, (below + above) / 2, skews, lambdas, linear * on, curved * on, gamma)
 
-    def _each(self, kernel: Callable[..., None], *batches: Any, scratch: tuple[Any, ...]) -> None:
+    def _each(self, kernel: Callable[..., None], *batches: Any, scratch: Scratch) -> None:
         """Call a kernel on each replication, with its objective divided by `mean_slope`.
 
         `batches` are its three or four arguments of data, its guess or fit, and its result.
@@ -108,27 +133,20 @@ class Batch:
         given = rows.X, rows.y, rows.weights, rows.tilt, self.skews, self.lambdas, start
         replications = max(len(array) for array in given if array is not None)
         coef = np.empty((replications, self.lambdas.shape[1], p))
-        bands = [empty_band(p, m + p) for _ in range(3)]
-        scratch = *bands, empty_workspace(p, m + p), np.empty((13, p))
+        scratch = _scratch(_for_solver, m, p)
         self._each(solve_path, *self._data, start, coef, scratch=scratch)
         return Fits(coef, self.certify(coef))
 
     def certify(self, coef: Array) -> Mask:
         _, m, p = self.rows.X.shape
-        depth = len(RUNS)
-        scratch = (
-            aligned((depth + 1) * (p + 4), m + p).reshape(depth + 1, p + 4, -1),
-            aligned(3, TILE),
-            np.empty((10 + depth + p, p)),
-            np.empty(TILE + depth + 1, dtype=np.uint64),
-        )
+        scratch = _scratch(_for_certificate, m, p)
         certified = np.empty(coef.shape[:2], dtype=np.bool_)
         self._each(certify_path, *self._data, coef, certified, scratch=scratch)
         return certified
 
     def solve_runs(self, runs: Runs, guess: Array) -> Fits:
         p, size, coef = runs.X.shape[1], sum(runs.X.shape), np.empty(guess.shape)
-        tables = np.empty((9, p)), np.empty(size), np.empty((4, size), dtype=np.int64)
+        tables = np.empty((9, p)), aligned(3, size), np.empty((3, size), dtype=np.int64)
         scratch = empty_band(p, size), empty_workspace(p, size), *tables
         self._each(solve_sorted, *_parts(runs), guess, coef, scratch=scratch)
         return Fits(coef, self.certify_runs(runs, coef))

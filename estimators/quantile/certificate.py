@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from rootn.arguments import Array, Mask
 from rootn.estimators.kernel import inner, kernel, reads
 from rootn.estimators.quantile.balance import balances
+from rootn.estimators.quantile.lanes import short_loops
 
 TIE = 1e-12
 IMBALANCE = 1e-10
@@ -121,7 +122,7 @@ def _survey(run: Array) -> tuple[int, float]:
     return falls, total
 
 
-@inner(int64(_READ_1D, float64, int64))
+@inner(int64(_READ_1D, float64, int64), forceinline=True)
 def _count_below(run: Array, level: float, near: int) -> int:
     """How many of a rising run are below a level. It is quick if the answer is `near`."""
     while near > 0 and run[near - 1] >= level:
@@ -139,7 +140,8 @@ def _count_below(run: Array, level: float, near: int) -> int:
     boolean(
         *(_READ_1D, float64, types.Tuple((float64, _READ_1D, _READ_1D, float64)), _READ_1D),
         *(float64, _2D, int64, _2D, _2D),
-    )
+    ),
+    forceinline=True,
 )
 def _stationary(
     fit: Array,
@@ -153,6 +155,7 @@ def _stationary(
     square: Array,
 ) -> bool:
     """Whether the slopes open to the tied rows and to the penalty can cancel all the others."""
+    short_loops()
     p, (lam, linear, curved, gamma) = len(fit), penalty
     scale, force, allowed = small[0], small[2], small[3]
     for j in range(p):
@@ -208,6 +211,7 @@ def certify_path(
     certified: Mask,
 ) -> None:
     """Which fits minimise Σ w(|r| − skew·r) + tilt'φ + λ Σ (linear·|φ| + curved·|φ|^γ)."""
+    short_loops()
     p, depth = X.shape[1], len(RUNS)
     scale, total, force, chord = small[0], small[1], small[2], small[4:7]
     sums, square = small[7 : 8 + depth], small[8 + depth :]
@@ -274,6 +278,7 @@ def certify_sorted(
     certified: Mask,
 ) -> None:
     """`certify_path`, where the rows at X[k] have the responses y[ends[k, 0]:ends[k, 1]]."""
+    short_loops()
     p, scale, force, square = X.shape[1], small[0], small[2], small[4:]
     mass, height, unit, rising = 0.0, 0.0, np.inf, True
     for j in range(p):

@@ -5,7 +5,7 @@ from numba import float64, int64, types
 
 from rootn.arguments import Array
 from rootn.estimators.kernel import inner, reads
-from rootn.estimators.quantile.bands import BAND, VEC, VECTOR, Band, dot
+from rootn.estimators.quantile.bands import BAND, TILE, VEC, VECTOR, Band, dot
 
 
 @inner(
@@ -39,13 +39,17 @@ def load(
             least = abs(response)
     y_unit = 2.0 ** np.floor(np.log2(height / mass)) if height > 0 else 1.0
 
+    for begin in range(0, count, TILE):
+        rows = source[begin : min(begin + TILE, count)]
+        for j in range(p):
+            column = x[j, p + begin :]
+            for i in range(len(rows)):
+                column[i] = X[rows[i], j]
     for j in range(p):
         for i in range(p):
             x[j, i] = i == j
         level[j] = weight[j] = side[j] = 0.0
         column, mean = x[j, p:], 0.0
-        for i in range(count):
-            column[i] = X[source[i], j]
         for i in range(count):
             mean += shares[i] * abs(column[i])
         x_units[j] = mean / mass if mean > 0 else 1.0

@@ -17,13 +17,14 @@ from rootn.estimators.quantile.bands import (
     VEC,
     VECTOR,
     Band,
-    dot,
     hand_back,
     narrow,
+    norm,
     project,
     radius_for,
     settle,
 )
+from rootn.estimators.quantile.lanes import short_loops
 from rootn.estimators.quantile.loading import load
 from rootn.estimators.quantile.simplex import SOLVED, UNBOUNDED, WORKSPACE, Workspace, descend
 from rootn.estimators.quantile.steps import GIVEN, GIVEN_2D, copy, leap, pose
@@ -35,6 +36,7 @@ STRETCH = 18
 @inner(void(MAT, GIVEN, GIVEN, int64, VEC, VEC))
 def _forecast(coef: Array, skews: Array, lambdas: Array, t: int, scale: Array, move: Array) -> None:
     """The move from the last fit to the t-th, if the path goes on as it did."""
+    short_loops()
     last, ratio = max(t - 1, 0), 0.0
     first = max(last - (3 if skews[0] == skews[-1] else 1), 0)  # λ's paths are the straighter
     behind = lambdas[last] - lambdas[first] + skews[last] - skews[first]
@@ -55,10 +57,11 @@ def _lean(band: Band, size: int, axis: Array, gap: Array, speed: Array) -> None:
 
 @inner(boolean(VEC, VEC, VEC, float64))
 def _in_tube(theta: Array, mouth: Array, axis: Array, radius: float) -> bool:
+    short_loops()
     p, along, away = len(theta), 0.0, 0.0
     for j in range(p):
         along += (theta[j] - mouth[j]) * axis[j]
-    along = min(along / dot(axis, axis, p), 1.0) if along > 0 else 0.0
+    along = min(along / norm(axis) ** 2, 1.0) if along > 0 else 0.0
     for j in range(p):
         away += ((theta[j] - mouth[j] - along * axis[j]) / radius) ** 2
     return away <= 1
@@ -91,6 +94,7 @@ def solve_path(
     coef: Array,
 ) -> None:
     """Minimise Σ w(|r| − skew·r) + tilt'φ + λ Σ (linear·|φ| + curved·|φ|^γ) at each (skew, λ)."""
+    short_loops()
     x_units, scale, total, slant = vectors[0], vectors[1], vectors[2], vectors[3]
     kinks, pull, theta, guess = vectors[4], vectors[6], vectors[7], vectors[8]
     centre, mouth, axis, still = vectors[9], vectors[10], vectors[11], vectors[12]
@@ -100,38 +104,49 @@ def solve_path(
         scale[j] = x_units[j] / y_unit  # θ = scale·φ
         theta[j], pull[j], axis[j], still[j] = start[j] * scale[j], 0.0, 0.0, 0.0
     # A start that dwarfs y would stay along any null direction of the design, and cost digits.
-    if not (dot(theta, theta, p) < 1e8 and least > 1e-100):
+    if not (norm(theta) < 1e4 and least > 1e-100):
         copy(still, theta)
     offset = 1e-15 * least
     fewest = wanted = 40.0 + 6 * p
     near, near_size, core_size, narrowed, stale = whole, size, 0, False, True
-    radius = reach = 1.0
+    radius, reach, striding = 1.0, 1.0, False
 
     for t in range(len(lambdas)):
         curve = pose(tilt, skews[t], lambdas[t], linear, curved, gamma, offset, vectors)
-        if t == 0 and size > 6 * fewest:
-            approach(whole, size, curve, kinks, slant, pull, theta, 4 * fewest, work)
+        # The first two fits have no forecast, which a long stride in τ cannot do without.
+        if t < 2 and size * (abs(skews[t] - skews[0]) if t else 1) > 4 * fewest:
+            approach(whole, size, curve, kinks, slant, pull, theta, 2 * fewest, work)
         _forecast(coef, skews, lambdas, t, scale, guess)
         # Past a few rows for each coordinate, a good guess is worth more than the old basis.
-        if np.sqrt(dot(guess, guess, p) / p) * core_size > 8 * p * radius:
+        if norm(guess) / np.sqrt(p) * core_size > 8 * p * radius:
             leap(theta, guess, linear)
         copy(theta, centre)
 
         solved, steps, last_tries = False, 100 + 20 * p, 6
         for attempt in range(100):
-            tie = ROUNDING * (np.sqrt(dot(theta, theta, p)) + least)
+            tie = ROUNDING * (norm(theta) + least)
             crossed = 0
             if stale or (narrowed and not _in_tube(theta, mouth, axis, reach)):
                 if narrowed:
                     hand_back(tube.side, tube.source, near_size, whole.side)
-                near, near_size, narrowed, stale = whole, size, False, False
-                if size > 30 * wanted:
+                near, near_size, narrowed, stale = whole, size, False, True
+                if t >= 2 and size > 30 * wanted:
                     crossed = settle(whole, size, theta, tie, pull, gap, speed)
-                    reach = min(max(radius_for(gap, size, 7 * wanted, reach), 2 * tie), 1e300)
+                    if solved and not crossed:
+                        break
+                    # Long strides get a tube each, in which Newton's method mends the forecast.
+                    striding = striding if attempt else 4 * STRETCH * crossed > size
+                    rows = max(7 * wanted, (crossed + 14 * np.sqrt(crossed * p)) * striding)
+                    reach = min(max(radius_for(gap, size, rows, reach), 2 * tie), 1e300)
+                    ahead = 0 if striding else min(STRETCH, len(lambdas) - t)
                     for j in range(p):
-                        mouth[j], axis[j] = theta[j], min(STRETCH, len(lambdas) - t) * guess[j]
-                    _lean(whole, size, axis, gap, speed)
-                    near, near_size, narrowed = tube, narrow(whole, size, gap, reach, tube), True
+                        mouth[j], axis[j] = theta[j], ahead * guess[j]
+                    if ahead:
+                        _lean(whole, size, axis, gap, speed)
+                    near, near_size = tube, narrow(whole, size, gap, reach, tube)
+                    narrowed, stale = True, False
+                    if striding and not attempt:
+                        approach(tube, near_size, curve, kinks, slant, pull, theta, fewest, work)
             crossed += settle(near, near_size, theta, tie, pull, gap, speed)
             if (solved and not crossed) or not last_tries:
                 break
@@ -153,7 +168,7 @@ def solve_path(
             copy(theta, centre)
             status = descend(core, core_size, curve, slant, mass, pull, theta, steps, work)
             copy(still, core.weight)  # the kinks are no part of `pull`
-            tie = ROUNDING * (np.sqrt(dot(theta, theta, p)) + least)
+            tie = ROUNDING * (norm(theta) + least)
             solved = not settle(core, core_size, theta, tie, pull, gap, speed) and status == SOLVED
             hand_back(core.side, core.source, core_size, near.side)
             last_tries -= core_size == size
@@ -166,6 +181,6 @@ def solve_path(
                 not narrowed or _in_tube(theta, mouth, axis, reach)
             ):
                 break
-        wanted = max(wanted * (0.95 if t else 0.0), fewest)
+        wanted = max(wanted * (0.9 if t > 1 else 0.0), fewest)
         for j in range(p):
             coef[t, j] = theta[j] / scale[j]

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from rootn.arguments import Array
 from rootn.estimators.kernel import inner
 from rootn.estimators.quantile.bands import VEC
+from rootn.estimators.quantile.lanes import short_loops
 
 FAR = 1e300
 
@@ -65,6 +66,7 @@ def bend(
 @inner(PAIR(CURVE, VEC, VEC, float64))
 def along(curve: Curve, theta: Array, direction: Array, time: float) -> tuple[float, float]:
     """The slope and the curvature of the curve along a line."""
+    short_loops()
     weight, scale, power, offset, _ = curve
     slope = curvature = 0.0
     for j in range(len(theta)):
@@ -81,6 +83,7 @@ def time_of_slope(
     curve: Curve, theta: Array, direction: Array, wanted: float, low: float, high: float
 ) -> float:
     """When the curve's slope reaches `wanted`: Newton's method, guarded by geometric bisection."""
+    short_loops()
     time = low
     for attempt in range(150):
         slope, curvature = along(curve, theta, direction, time)
@@ -97,6 +100,7 @@ def time_of_slope(
     types.Tuple((float64, int64, int64))(
         BREAKPOINTS, int64, CURVE, VEC, VEC, float64, float64, float64
     ),
+    forceinline=True,
 )
 def line_search(
     points: Breakpoints,
@@ -113,6 +117,7 @@ def line_search(
     Returns the time (infinite if it never does), the number of rows crossed, and the row at
     which it stopped, or −1. Breakpoints beyond `horizon` are sorted out only if need be.
     """
+    short_loops()
     time, gain, order = points
     if curve.bent:
         deficit += along(curve, theta, direction, 0.0)[0]

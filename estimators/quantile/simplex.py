@@ -19,7 +19,7 @@ from rootn.estimators.quantile.bands import (
     VECTOR,
     Band,
     aligned,
-    dot,
+    norm,
     project,
 )
 from rootn.estimators.quantile.basis import (
@@ -33,6 +33,7 @@ from rootn.estimators.quantile.basis import (
     steepest_edge,
     tidy,
 )
+from rootn.estimators.quantile.lanes import short_loops
 from rootn.estimators.quantile.search import (
     CURVE,
     FAR,
@@ -69,7 +70,7 @@ def _minute(i: int, offset: float) -> float:
     return 1e-30 * offset * (1 + ((i * i * 2654435761 + i * 40503) & 0x3FFFFF) / 0x400000)
 
 
-@inner(float64(VEC, VEC, int64, VEC, float64, int64, VEC), fastmath=VECTOR)
+@inner(float64(VEC, VEC, int64, VEC, float64, int64, VEC), fastmath=VECTOR, forceinline=True)
 def _measure(
     y: Array, side: Array, size: int, fitted: Array, offset: float, kinks: int, gap: Array
 ) -> float:
@@ -81,7 +82,7 @@ def _measure(
     return 2 * total / size
 
 
-@inner(PAIR(VEC, VEC, int64, VEC, VEC, VEC, VEC), fastmath=VECTOR)
+@inner(PAIR(VEC, VEC, int64, VEC, VEC, VEC, VEC), fastmath=VECTOR, forceinline=True)
 def _breakpoints(
     weight: Array, side: Array, size: int, gap: Array, speed: Array, time: Array, gain: Array
 ) -> tuple[float, float]:
@@ -97,15 +98,16 @@ def _breakpoints(
     return first, second
 
 
-@inner(void(VEC, VEC, int64, float64, float64), fastmath=VECTOR)
+@inner(void(VEC, VEC, int64, float64, float64), fastmath=VECTOR, forceinline=True)
 def _advance(gap: Array, speed: Array, size: int, time: float, offset: float) -> None:
     for i in range(size):
         left = abs(gap[i] - time * speed[i])
         gap[i] = left if left > 0 else _minute(i, offset)
 
 
-@inner(void(BAND, int64, float64, VEC))
+@inner(void(BAND, int64, float64, VEC), forceinline=True)
 def move_to(band: Band, i: int, side: float, pull: Array) -> None:
+    short_loops()
     if i >= len(pull):  # a kink's weight may be vast, and would swamp the sum
         change = band.weight[i] * (side - band.side[i])
         for j in range(len(pull)):
@@ -113,15 +115,16 @@ def move_to(band: Band, i: int, side: float, pull: Array) -> None:
     band.side[i] = side
 
 
-@inner(boolean(BAND, BASIS, VEC, boolean, float64))
+@inner(boolean(BAND, BASIS, VEC, boolean, float64), forceinline=True)
 def refine(band: Band, basis: Basis, theta: Array, sparing: bool, offset: float) -> bool:
     """Clear the rounding that steps left in held rows and zeros. True if θ moved by more.
 
     `sparing` leaves alone what one residual's own rounding explains, as mending that
     can move θ far along a curve.
     """
+    short_loops()
     p, drifted = len(theta), False
-    negligible = ROUNDING / 8 * np.sqrt(dot(theta, theta, p)) + 1e-3 * offset
+    negligible = ROUNDING / 8 * norm(theta) + 1e-3 * offset
     for sweep in range(2 * p):
         k = sweep % p
         i = basis.held[k]
@@ -131,9 +134,9 @@ def refine(band: Band, basis: Basis, theta: Array, sparing: bool, offset: float)
                 residual -= band.x[j, i] * theta[j]
             if abs(residual) > negligible * sparing:
                 for j in range(p):
-                    theta[j] += residual * basis.edges[k, j]
+                    theta[j] += residual * basis.edges[j, k]
                     drifted |= (
-                        min(abs(residual), abs(residual * basis.edges[k, j]) / 16) > negligible
+                        min(abs(residual), abs(residual * basis.edges[j, k]) / 16) > negligible
                     )
     for j in range(p):
         if band.side[j] == 0 or abs(theta[j]) <= negligible:
@@ -144,7 +147,8 @@ def refine(band: Band, basis: Basis, theta: Array, sparing: bool, offset: float)
 @inner(
     types.Tuple((int64, float64, float64, float64, float64))(
         BASIS, int64, VEC, VEC, CURVE, VEC, float64, float64, VEC, VEC, MAT
-    )
+    ),
+    forceinline=True,
 )
 def way_down(
     basis: Basis,
@@ -164,6 +168,7 @@ def way_down(
     Returns that edge or FREE, its sign, its length (0 at the minimum), how steeply the direction
     falls, and the rounding error of that.
     """
+    short_loops()
     gradient, curvature, noise, direction = vectors[0], vectors[1], vectors[2], vectors[3]
     p = len(theta)
     for j in range(p):
@@ -181,16 +186,18 @@ def way_down(
         slot, sign = steepest_edge(basis, weight, gradient, noise)
         if slot != FREE:
             for j in range(p):
-                direction[j] = sign * basis.edges[slot, j]
+                direction[j] = sign * basis.edges[j, slot]
             length = tidy(direction)
             deficit = -weight[basis.held[slot]] / length
     for j in range(p):
         flat += abs(direction[j]) * noise[j] / 2
-    return slot, sign, length, deficit - dot(gradient, direction, p), flat
+        deficit -= direction[j] * gradient[j]
+    return slot, sign, length, deficit, flat
 
 
-@inner(void(VEC, VEC, float64))
+@inner(void(VEC, VEC, float64), forceinline=True)
 def go(theta: Array, direction: Array, time: float) -> None:
+    short_loops()
     for j in range(len(theta)):
         moved = theta[j] + time * direction[j]
         theta[j] = moved if abs(moved) > 1e-15 * abs(theta[j]) else 0.0
@@ -214,6 +221,7 @@ def descend(
 
     `mass` is the total weight of the data, which sets the rounding error of a slope.
     """
+    short_loops()
     x, y, weight, side, _ = band
     basis, points, gap, speed, vectors = work
     held, direction, p = basis.held, vectors[3], len(theta)

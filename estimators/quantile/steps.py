@@ -5,6 +5,7 @@ from numba import float64, void
 from rootn.arguments import Array
 from rootn.estimators.kernel import inner, reads
 from rootn.estimators.quantile.bands import MAT, VEC
+from rootn.estimators.quantile.lanes import short_loops
 from rootn.estimators.quantile.search import CURVE, Curve
 
 GIVEN, GIVEN_2D = reads(1), reads(2)
@@ -12,6 +13,7 @@ GIVEN, GIVEN_2D = reads(1), reads(2)
 
 @inner(void(VEC, VEC))
 def copy(values: Array, into: Array) -> None:
+    short_loops()
     for j in range(len(values)):
         into[j] = values[j]
 
@@ -19,6 +21,7 @@ def copy(values: Array, into: Array) -> None:
 @inner(void(VEC, VEC, GIVEN))
 def leap(theta: Array, move: Array, linear: Array) -> None:
     """Make the move, but stop each coordinate at its kink."""
+    short_loops()
     for j in range(len(theta)):
         moved = theta[j] + move[j]
         theta[j] = 0.0 if linear[j] and moved * theta[j] < 0 else moved
@@ -36,6 +39,7 @@ def pose(
     vectors: Array,
 ) -> Curve:
     """Put the linear terms and the penalty in the band's units: rows 3 to 5 of `vectors`."""
+    short_loops()
     x_units, scale, total = vectors[0], vectors[1], vectors[2]
     slant, kinks, bends, bent = vectors[3], vectors[4], vectors[5], False
     for j in range(len(tilt)):

@@ -5,25 +5,27 @@ and a kink of the penalty is a run of one row. So a pivot costs the same however
 """
 
 import numpy as np
-from numba import float64, int64, types, void
+from numba import boolean, float64, int64, void
 
 from rootn.arguments import Array
 from rootn.estimators.kernel import inner, kernel, reads
-from rootn.estimators.quantile.bands import BAND, MAT, ROUNDING, VEC, Band, dot, project
+from rootn.estimators.quantile.bands import BAND, MAT, ROUNDING, VEC, Band, norm, project
 from rootn.estimators.quantile.basis import FREE, hold, release
+from rootn.estimators.quantile.lanes import LANES, filled, plus_product, read, short_loops, write
 from rootn.estimators.quantile.loading import load
 from rootn.estimators.quantile.runs import Places
 from rootn.estimators.quantile.search import CURVE, Curve, along, time_of_slope
-from rootn.estimators.quantile.simplex import WORKSPACE, Workspace, go, refine, way_down
+from rootn.estimators.quantile.simplex import WORKSPACE, Workspace, go, move_to, refine, way_down
 from rootn.estimators.quantile.steps import GIVEN, GIVEN_2D, copy, leap, pose
 
 PLACES = int64[:, ::1]
-#: The rows of `places`. Of a run's rows in y, those from START to BELOW are under the fit, and
-#: those from ABOVE to STOP are over it. One between them is held on it.
-START, BELOW, ABOVE, STOP = range(4)
+#: The rows of `places`: where in y each run starts, first reaches the fit, and stops.
+START, BELOW, STOP = range(3)
+#: The rows of `table`: what puts a run's y in the band's units, and its next rows each way.
+UNIT, OVER, UNDER = range(3)
 
 
-@inner(void(GIVEN, VEC, int64, VEC, PLACES))
+@inner(void(GIVEN, VEC, int64, VEC, PLACES), forceinline=True)
 def _locate(y: Array, unit: Array, size: int, fitted: Array, places: Places) -> None:
     """Bisect all runs in step, so that no load waits for another."""
     below, stop, step = places[BELOW], places[STOP], 1
@@ -36,66 +38,45 @@ def _locate(y: Array, unit: Array, size: int, fitted: Array, places: Places) -> 
             ahead = min(below[k] + step, stop[k])
             below[k] = ahead if y[np.uint64(ahead - 1)] * unit[k] < fitted[k] else below[k]
         step //= 2
-    for k in range(size):
-        places[ABOVE, k] = below[k]
 
 
-@inner(float64(GIVEN, float64, float64, float64, PLACES, int64))
-def _meets(y: Array, unit: float, fitted: float, speed: float, places: Places, k: int) -> float:
-    """When a line reaches the next row of run k."""
-    row = places[ABOVE, k] if speed > 0 else places[BELOW, k] - 1
-    if abs(speed) > ROUNDING and places[START, k] <= row < places[STOP, k]:
-        return max((y[np.uint64(row)] * unit - fitted) / speed, 0.0)
-    return np.inf
+@inner(void(GIVEN, BAND, MAT, PLACES, int64, int64, boolean, VEC), forceinline=True)
+def _put(
+    y: Array, band: Band, table: Array, places: Places, k: int, below: int, held: bool, pull: Array
+) -> None:
+    """Put run k's rows before y[below] under the fit, and that one on it if it is `held`."""
+    short_loops()
+    start, stop, unit = places[START, k], places[STOP, k], table[UNIT, k]
+    over, under = (
+        y[np.uint64(min(below, stop - 1))] * unit,
+        y[np.uint64(max(below - 1, start))] * unit,
+    )
+    places[BELOW, k], band.y[k] = below, over
+    table[OVER, k] = over if (below < stop) & (not held) else np.inf
+    table[UNDER, k] = under if (below > start) & (not held) else -np.inf
+    move_to(band, k, stop + start - 2 * below - held, pull)
+
+
+@inner(float64(float64, float64, float64, float64))
+def _meets(over: float, under: float, fitted: float, speed: float) -> float:
+    """When a line reaches a run's next row."""
+    time = ((over if speed > 0 else under) - fitted) / speed
+    return max(time, 0.0) if abs(speed) > ROUNDING else np.inf
+
+
+@inner(void(MAT, VEC, VEC, int64, VEC), forceinline=True)
+def _meet_all(table: Array, fitted: Array, speed: Array, size: int, times: Array) -> None:
+    for k in range((size + 7) // 8 * 8):  # on into the padding: a scalar tail would cost more
+        times[k] = _meets(table[OVER, k], table[UNDER, k], fitted[k], speed[k])
 
 
 @inner(
-    types.Tuple((float64, int64))(
-        GIVEN, VEC, VEC, int64, PLACES, CURVE, VEC, float64, float64, WORKSPACE
-    )
+    void(GIVEN, MAT, PLACES, BAND, int64, CURVE, VEC, float64, VEC, VEC, WORKSPACE),
+    forceinline=True,
 )
-def _walk(
-    y: Array,
-    unit: Array,
-    weight: Array,
-    size: int,
-    places: Places,
-    curve: Curve,
-    theta: Array,
-    deficit: float,
-    flat: float,
-    work: Workspace,
-) -> tuple[float, int]:
-    """Cross rows until the slope has gained `deficit`. Returns the time, and the run held or −1."""
-    fitted, speed, times, direction = work.gap, work.speed, work.points.time, work.vectors[3]
-    for k in range(size):
-        held = places[BELOW, k] < places[ABOVE, k]
-        times[k] = np.inf if held else _meets(y, unit[k], fitted[k], speed[k], places, k)
-    if curve.bent:
-        deficit += along(curve, theta, direction, 0.0)[0]
-    passed = 0.0
-    while True:
-        k, time = FREE, np.inf
-        for other in range(size):
-            k, time = (other, times[other]) if times[other] < time else (k, time)
-        curved = along(curve, theta, direction, time)[0] if curve.bent and k != FREE else 0.0
-        if curve.bent and (k == FREE or not curved < deficit):
-            return time_of_slope(curve, theta, direction, deficit, passed, time), FREE
-        if k == FREE:
-            return np.inf, FREE
-        step, passed = 1 if speed[k] > 0 else -1, time
-        places[ABOVE if step > 0 else BELOW, k] += step
-        deficit -= 2 * weight[k] * abs(speed[k])
-        if curved >= deficit - flat:
-            return time, k
-        places[BELOW if step > 0 else ABOVE, k] += step
-        times[k] = _meets(y, unit[k], fitted[k], speed[k], places, k)
-
-
-@inner(void(GIVEN, VEC, PLACES, BAND, int64, CURVE, VEC, float64, VEC, VEC, WORKSPACE))
 def _descend(
     y: Array,
-    unit: Array,
+    table: Array,
     places: Places,
     band: Band,
     size: int,
@@ -106,23 +87,22 @@ def _descend(
     theta: Array,
     work: Workspace,
 ) -> None:
-    """Move θ to the minimum. `unit` puts each run's y in the band's units."""
-    x, level, weight, side, _ = band
-    basis, _, fitted, speed, vectors = work
-    free = p = len(theta)
+    """Move θ to the minimum."""
+    short_loops()
+    x, _, weight, side, _ = band
+    basis, (times, _, _), fitted, speed, vectors = work
+    direction, over, under, free = vectors[3], table[OVER], table[UNDER], len(theta)
     project(x, 0, size, theta, fitted)
-    _locate(y, unit, size, fitted, places)
+    _locate(y, table[UNIT], size, fitted, places)
     release(basis)
-    for j in range(p):
-        if theta[j] == 0 and hold(basis, x, j, 0.0):
-            places[ABOVE, j], free = 1, free - 1
+    for j in range(len(theta)):
+        pull[j] = 0.0
+    for k in range(size):
+        held = k < len(theta) and theta[k] == 0 and hold(basis, x, k, 0.0)
+        side[k], free = 0.0, free - held
+        _put(y, band, table, places, k, places[BELOW, k], held, pull)
 
-    for _step in range(400 + 80 * p):
-        for k in range(size):
-            side[k] = places[STOP, k] - places[ABOVE, k] - places[BELOW, k] + places[START, k]
-            speed[k] = side[k] * weight[k] * (k >= p)
-        for j in range(p):
-            pull[j] = dot(x[j], speed, size)
+    for _step in range(400 + 80 * len(theta)):
         slot, sign, length, deficit, flat = way_down(
             basis, free, weight, side, curve, tilt, mass, 1e-13, pull, theta, vectors
         )
@@ -130,23 +110,42 @@ def _descend(
             break
         if slot != FREE:
             k, basis.held[slot], free = basis.held[slot], FREE, free + 1
-            places[BELOW, k] = places[ABOVE, k] = places[BELOW, k] + (sign > 0)
-        project(x, 0, size, vectors[3], speed)
-        time, k = _walk(y, unit, weight, size, places, curve, theta, deficit, flat, work)
+            _put(y, band, table, places, k, places[BELOW, k] + (sign > 0), False, pull)
+        project(x, 0, size, direction, speed)
+        _meet_all(table, fitted, speed, size, times)
+
+        # Cross rows until the slope has gained `deficit`.
+        deficit += along(curve, theta, direction, 0.0)[0] if curve.bent else 0.0
+        passed, held = 0.0, False
+        while not held:
+            k, time = 0, np.inf
+            for other in range(size):
+                k, time = (other, times[other]) if times[other] < time else (k, time)
+            curved = along(curve, theta, direction, time)[0] if curve.bent else 0.0
+            if curve.bent and not (curved < deficit and time < np.inf):
+                time = time_of_slope(curve, theta, direction, deficit, passed, time)
+                break
+            if time == np.inf:
+                break
+            passed, deficit = time, deficit - 2 * weight[k] * abs(speed[k])
+            held = curved >= deficit - flat
+            below = places[BELOW, k] + (speed[k] > 0) * (2 - held) - 1
+            _put(y, band, table, places, k, below, held, pull)
+            times[k] = _meets(over[k], under[k], fitted[k], speed[k])
         if not time < 1e100:
             break
-        go(theta, vectors[3], time)
-        for other in range(size):
-            fitted[other] += time * speed[other]
-        if k != FREE and hold(basis, x, k, 0.0):
-            level[k], free = y[places[BELOW, k]] * unit[k], free - 1
+        go(theta, direction, time)
+        for other in range(0, size, LANES):
+            moved = plus_product(read(fitted, (other,)), read(speed, (other,)), filled(time))
+            write(fitted, (other,), moved)
+        free -= held and hold(basis, x, k, 0.0)
     refine(band, basis, theta, free > 0, curve.offset)
 
 
 @kernel(
     void(
         *(GIVEN_2D, GIVEN, reads(2, int64), float64, GIVEN, GIVEN, GIVEN, GIVEN, GIVEN, float64),
-        *(GIVEN_2D, BAND, WORKSPACE, MAT, VEC, PLACES, MAT),
+        *(GIVEN_2D, BAND, WORKSPACE, MAT, MAT, PLACES, MAT),
     ),
     _nrt=False,
     no_cfunc_wrapper=True,
@@ -166,14 +165,16 @@ def solve_sorted(
     band: Band,
     work: Workspace,
     vectors: Array,
-    unit: Array,
+    table: Array,
     places: Places,
     coef: Array,
 ) -> None:
     """`solve_path`, where the rows at X[k] have the responses y[ends[k, 0]:ends[k, 1]]."""
+    short_loops()
     x_units, scale, total, slant = vectors[0], vectors[1], vectors[2], vectors[3]
     kinks, pull, theta, move = vectors[4], vectors[6], vectors[7], vectors[8]
     p, weight, source, fitted, speed = len(theta), band.weight, band.source, work.gap, work.speed
+    unit = table[UNIT]
     for k in range(len(X)):
         places[START, k], places[STOP, k], unit[k], fitted[k] = ends[k, 0], ends[k, 1], 1.0, 0.0
     _locate(y, unit, len(X), fitted, places)
@@ -197,9 +198,9 @@ def solve_sorted(
             move[j] = (guess[t, j] - (guess[t - 1, j] if t else 0.0)) * scale[j]
         leap(theta, move, linear)
         for _ in range(3):
-            before = dot(theta, theta, p)
-            _descend(y, unit, places, band, size, curve, slant, mass, pull, theta, work)
-            if not 0 < dot(theta, theta, p) < 1e-6 * before:  # or it carries the start's rounding
+            before = norm(theta)
+            _descend(y, table, places, band, size, curve, slant, mass, pull, theta, work)
+            if not 0 < norm(theta) < 1e-3 * before:  # or it carries the start's rounding
                 break
         for j in range(p):
             coef[t, j] = theta[j] / scale[j]

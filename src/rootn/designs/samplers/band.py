@@ -23,7 +23,7 @@ from rootn.estimators.solve import solve
 
 _MOST_NUMBERS = 3e7  # in a batch
 #: A fit is seldom further from its limit than this many sd × n^-1/4.
-_MARGIN = 14
+_MARGIN = 18
 
 
 class BandSampler(Sampler):
