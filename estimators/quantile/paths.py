@@ -130,7 +130,7 @@ def solve_path(
                 if narrowed:
                     hand_back(tube.side, tube.source, near_size, whole.side)
                 near, near_size, narrowed, stale = whole, size, False, True
-                if t >= 2 and size > 30 * wanted:
+                if (t >= 2 or skews[0] == skews[-1]) and size > 30 * wanted:
                     crossed = settle(whole, size, theta, tie, pull, gap, speed)
                     if solved and not crossed:
                         break

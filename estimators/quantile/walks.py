@@ -14,7 +14,7 @@ from rootn.estimators.quantile.basis import FREE, hold, release
 from rootn.estimators.quantile.lanes import LANES, filled, plus_product, read, short_loops, write
 from rootn.estimators.quantile.loading import load
 from rootn.estimators.quantile.runs import Places
-from rootn.estimators.quantile.search import CURVE, Curve, along, time_of_slope
+from rootn.estimators.quantile.search import CURVE, FAR, Curve, along, time_of_slope
 from rootn.estimators.quantile.simplex import WORKSPACE, Workspace, go, move_to, refine, way_down
 from rootn.estimators.quantile.steps import GIVEN, GIVEN_2D, copy, leap, pose
 
@@ -142,6 +142,15 @@ def _descend(
     refine(band, basis, theta, free > 0, curve.offset)
 
 
+@inner(float64(GIVEN), fastmath=True)
+def _least(run: Array) -> float:
+    """The least |y|. Reading all of a run also brings it into the cache, ahead of the bisections."""
+    least = FAR
+    for i in range(len(run)):
+        least = min(least, abs(run[i]))
+    return least
+
+
 @kernel(
     void(
         *(GIVEN_2D, GIVEN, reads(2, int64), float64, GIVEN, GIVEN, GIVEN, GIVEN, GIVEN, float64),
@@ -175,13 +184,9 @@ def solve_sorted(
     kinks, pull, theta, move = vectors[4], vectors[6], vectors[7], vectors[8]
     p, weight, source, fitted, speed = len(theta), band.weight, band.source, work.gap, work.speed
     unit = table[UNIT]
-    for k in range(len(X)):
-        places[START, k], places[STOP, k], unit[k], fitted[k] = ends[k, 0], ends[k, 1], 1.0, 0.0
-    _locate(y, unit, len(X), fitted, places)
-    for k in range(len(X)):  # each run's least |y| sets how finely a fit is resolved
-        speed[k], zero = share * (ends[k, 1] - ends[k, 0]), places[BELOW, k]
-        if speed[k]:
-            fitted[k] = min(abs(y[max(zero - 1, ends[k, 0])]), abs(y[min(zero, ends[k, 1] - 1)]))
+    for k in range(len(X)):  # the least |y| sets how finely a fit is resolved
+        run = y[ends[k, 0] : ends[k, 1]]
+        speed[k], fitted[k] = share * len(run), _least(run)
     size, mass, y_unit, least = load(X, fitted[: len(X)], speed, band, x_units, total, unit)
     for k in range(p, size):
         places[START, k], places[STOP, k] = ends[source[k - p], 0], ends[source[k - p], 1]
