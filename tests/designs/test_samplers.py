@@ -91,6 +91,16 @@ def test_counts_and_band_agree_with_rows(design, loss, penalty, name):
     assert agreement(experiment, 401, 3000) > 1e-6
 
 
+def assert_fits_are_those_of_all_rows(experiment, sample, t, u):
+    everything = np.broadcast_to([-1e9, 1e9], sample.signs.shape)
+    sample.keep(sample.residuals, sample.residuals.widen(everything))
+    rows = sample.rows()
+    np.testing.assert_allclose(rows.weights.sum(axis=1), 1)
+    plain = RowsSampler(experiment.population)._sample(sample.n, replace(rows, tilt=None))
+    np.testing.assert_allclose(plain.score, sample.score, atol=1e-9)
+    np.testing.assert_allclose(experiment.fit(plain, t), u, atol=1e-8, equal_nan=False)
+
+
 BANDED = [designs.linear([2, 0], atoms=8), designs.linear([2, 0], intercept=1, noise=stats.expon())]
 each_band = pytest.mark.parametrize("design", BANDED, ids=["atoms", "normal"])
 
@@ -110,13 +120,17 @@ def test_a_band_widened_to_every_row_has_the_same_score_and_fits(design, penalty
     sample, t = experiment.sampler.draw(n, 3, np.random.default_rng(0)), experiment.points(3)[None]
     u = experiment.fit(sample, t)
     assert (sample.rows().weights.sum(axis=1) < 0.9).all()
-    everything = np.broadcast_to([-1e9, 1e9], sample.signs.shape)
-    sample.keep(sample.residuals, sample.residuals.widen(everything))
-    rows = sample.rows()
-    np.testing.assert_allclose(rows.weights.sum(axis=1), 1)
-    plain = RowsSampler(experiment.population)._sample(n, replace(rows, tilt=None))
-    np.testing.assert_allclose(plain.score, sample.score, atol=1e-9)
-    np.testing.assert_allclose(experiment.fit(plain, t), u, atol=1e-8, equal_nan=False)
+    assert_fits_are_those_of_all_rows(experiment, sample, t, u)
+
+
+def test_rows_that_were_drawn_but_summed_return_once_none_is_hidden(monkeypatch):
+    experiment = set_up(
+        designs.linear([2, 0], noise=stats.uniform(-1, 2)), loss=Absolute(), penalty=L1()
+    )
+    reach, t = experiment.sampler.reach, experiment.points(3)[None]
+    monkeypatch.setattr(experiment.sampler, "reach", lambda u, n: reach(u, n) / 100)
+    sample = experiment.sampler.draw(21, 200, np.random.default_rng(0))
+    assert_fits_are_those_of_all_rows(experiment, sample, t, experiment.fit(sample, t))
 
 
 @pytest.mark.parametrize("law", [stats.norm(), stats.laplace(1e-4), stats.t(2), stats.expon(-0.7)])

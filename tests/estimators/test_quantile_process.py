@@ -82,3 +82,13 @@ def test_a_vast_level_or_outlier_costs_no_digits():
 def test_bad_input_is_refused_by_name(change, message):
     with pytest.raises(InvalidArgument, match=message):
         quantile_process(**{"X": np.eye(3), "y": [1, 2, 3], "taus": [0.5]} | change)
+
+
+@pytest.mark.parametrize("p", [1, 4])
+def test_long_strides_in_tau_give_the_fits_of_each_tau_alone(p):
+    rng, taus = np.random.default_rng(p), np.linspace(0.02, 0.98, 9)
+    X = rng.normal(size=(20_001, p))
+    y = X[:, 0] + rng.standard_t(3, len(X))
+    alone = [quantile_process(X, y, taus=[tau], intercept=True).coef[0] for tau in taus]
+    together = quantile_process(X, y, taus=taus, intercept=True).coef
+    np.testing.assert_allclose(together, alone, rtol=0, atol=1e-10)

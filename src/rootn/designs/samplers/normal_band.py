@@ -116,7 +116,8 @@ class _Sample(BandSample):
     def _in_reach(self, drawn: _Drawn) -> tuple[Array, Array, Mask]:
         """The residuals and z's that a fit in the band can reach, and which are not padding."""
         assert self.residuals is not None
-        band = self.residuals.band[:, 0, 1] ** 2
+        bounded = self.residuals.hidden.any(axis=(1, 2, 3))  # or else a fit may go anywhere
+        band = np.where(bounded, self.residuals.band[:, 0, 1] ** 2, np.inf)
         near = np.flatnonzero(drawn.needs <= band.repeat(np.diff(drawn.stops, prepend=0)))
         counts = np.diff(near.searchsorted(drawn.stops), prepend=0)
         used = np.arange(max(counts.max(), 1)) < counts[:, None]
