@@ -144,7 +144,7 @@ def _descend(
 
 @inner(float64(GIVEN), fastmath=True)
 def _least(run: Array) -> float:
-    """The least |y|. Reading all of a run also brings it into the cache, ahead of the bisections."""
+    """The least |y|. The pass also brings the run into the cache, ahead of the bisections."""
     least = FAR
     for i in range(len(run)):
         least = min(least, abs(run[i]))
