@@ -104,7 +104,9 @@ def _sorted(sign: int, instance: Instance, fits: Array) -> tuple[Instance, Array
 
 
 def _unweighted(instance: Instance, fits: Array) -> tuple[Instance, Array]:
-    return replace(instance, weights=None), fits
+    """The total is kept: with fewer observations, any error would be few standard errors."""
+    n = len(instance.y)
+    return replace(instance, weights=np.full(n, instance.total / n)), fits
 
 
 def _unnormalised(instance: Instance, fits: Array) -> tuple[Instance, Array]:

@@ -5,7 +5,7 @@ import pytest
 from planted import exact, lasso
 
 import rootn
-from rootn.estimators import L1, Logistic, Ridge, Squared
+from rootn.estimators import L1, Logistic, Ridge, Squared, fit_path
 
 
 def cause(solver, **options):
@@ -50,3 +50,12 @@ def test_a_heavy_penalty_is_not_taken_for_wrong_zeros():
 @pytest.mark.parametrize("size", [1e20, 1e150, 1e200, 1.7e308])
 def test_a_solver_that_diverges_fails_with_no_cause(size):
     assert not cause(lambda X, y, grid: np.full((len(grid), X.shape[1]), size))
+
+
+def test_a_small_error_on_large_counts_is_not_taken_for_ignored_weights():
+    def solver(X, y, lambdas, sample_weight=None):
+        objective = {"loss": Squared(), "penalty": L1(), "sample_weight": sample_weight}
+        coef = fit_path(X, y, lambdas=lambdas, **objective).coef
+        return coef + 0.05 * (sample_weight is not None and sample_weight.sum() > 1e5)
+
+    assert "weights" not in cause(solver)
