@@ -3,7 +3,8 @@
 Each path has 33 values of t in [0, 4], with λ = t/√n. A peer gets the loosest tolerance at which
 √n × its largest error is at most 1e-4. rootn's time includes its checks of the input and its
 certificate. adelie, skglm and R's glmnet take part if they are installed; R's start-up is left out.
-Other sizes may be given as arguments, such as `160000x20`.
+Other sizes may be given as arguments, such as `4000x10`. adelie asks for NumPy 1 but runs on
+NumPy 2, so upgrade NumPy after installing it.
 """
 
 import sys

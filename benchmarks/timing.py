@@ -30,12 +30,18 @@ milliseconds <- function(run, budget = 0.3) {
 
 
 def milliseconds(run, budget=0.3):
-    """The best of as many runs as fit in the budget, in processor time."""
-    best, end = np.inf, time.process_time() + budget
-    while (start := time.process_time()) < end:
+    """The best of as many runs as fit in the budget.
+
+    On a busy machine every long run is interrupted, and processor time stands in. Its least value
+    will not do: a virtual machine reports too little now and then.
+    """
+    waited, spent, end = [], [], time.process_time() + budget
+    while (before := time.process_time()) < end:
+        start = time.perf_counter()
         run()
-        best = min(best, time.process_time() - start)
-    return 1e3 * best
+        waited.append(time.perf_counter() - start)
+        spent.append(time.process_time() - before)
+    return 1e3 * min(*waited, np.quantile(spent, 0.25))
 
 
 @cache

@@ -45,9 +45,8 @@ def certify(problem: Problem, coef: Array, sizes: Sizes | None = None) -> Fits:
     if isinstance(problem.data, Moments):
         residual = _residual(problem, coef, *_quadratic(problem.data, coef, _CANCELLATION))
     else:
-        with np.errstate(all="ignore"):
-            sizes = sizes or gradient_sizes(problem.data, problem.loss)
-            residual = _row_residual(problem, problem.data, coef, sizes)
+        sizes = sizes or gradient_sizes(problem.data, problem.loss)
+        residual = _row_residual(problem, problem.data, coef, sizes)
     return Fits(coef, residual <= TOLERANCE, residual)
 
 
@@ -60,6 +59,7 @@ def certify_knots(moments: Moments, at: Array, coef: Array, penalised: Mask, dri
     return residual <= TOLERANCE
 
 
+@np.errstate(all="ignore")
 def gradient_sizes(rows: Rows, loss: Loss) -> Sizes:
     """The scale against which slopes are judged."""
     from rootn.estimators.optimality.rows import KINDS, fill_sizes  # Moments need none of these.
@@ -91,6 +91,7 @@ def _quadratic(moments: Moments, coef: Array, cap: float) -> tuple[Array, Array]
     return gradient, size
 
 
+@np.errstate(all="ignore")
 def _row_residual(problem: Problem, rows: Rows, coef: Array, sizes: Sizes) -> Array:
     loss, size = problem.loss, np.empty(coef.shape)
     gradient, faintest = _gradients(rows, loss, coef)

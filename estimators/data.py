@@ -1,7 +1,8 @@
 """Batches of data sets, in the two forms that solvers take.
 
 The first axis of every array runs over replications. An array whose first axis has length 1
-is shared by all of them.
+is shared by all of them. The records are never changed, but freezing them would cost a small fit
+a twentieth of its time.
 """
 
 from dataclasses import dataclass
@@ -27,7 +28,7 @@ def products() -> ModuleType:
     return import_module("rootn.estimators.convex.products")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Moments:
     """The contrast φ'Gφ − 2c'φ: all that squared loss needs of the data."""
 
@@ -36,7 +37,7 @@ class Moments:
     square: Array | None = None  # (R,): the mean of y², which sets the scale of rounding in c
 
 
-@dataclass(frozen=True)
+@dataclass
 class Rows:
     """The contrast Σ_i w_i ρ(y_i, x_i'φ) + tilt'φ.
 

@@ -8,7 +8,7 @@ from rootn.estimators.losses import Loss
 from rootn.estimators.penalties import Penalty
 
 
-@dataclass(frozen=True)
+@dataclass
 class Problem:
     """Minimise the data's contrast + Σ_j penalty(φ_j, λ) over the penalised j, at each λ.
 
@@ -25,7 +25,7 @@ class Problem:
     radius: Array | None = None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Fits:
     """Minimisers, and which of them passed a certificate computed apart from the solver."""
 

@@ -16,6 +16,8 @@ from rootn.arguments import Array
 
 F = TypeVar("F", bound=Callable[..., Any])
 Indices: TypeAlias = NDArray[np.int64]
+#: No kernel is passed as a value, so none needs the C wrapper, which is slow to compile.
+_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def reads(dimensions: int, dtype: Any = numba.float64) -> Any:
@@ -56,7 +58,7 @@ def kernel(signature: Any, **options: Any) -> Callable[[F], F]:
         users_choice, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
             with FileLock(folder / f"{function.__module__}.{function.__name__}.lock"):
-                jit = numba.njit(signature, cache=True, nogil=True, error_model="numpy", **options)
+                jit = numba.njit(signature, **_OPTIONS | options)
                 return cast(F, jit(function))
         finally:
             numba.config.CACHE_DIR = users_choice
@@ -70,4 +72,4 @@ def inner(signature: Any, **options: Any) -> Callable[[F], F]:
     It goes without reference counts, which would cost more than its work, and without a
     Python wrapper, which would take longer to compile than its body.
     """
-    return kernel(signature, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)
+    return kernel(signature, _nrt=False, no_cpython_wrapper=True, **options)

@@ -89,7 +89,7 @@ class Loss(ABC):
 
     def check_response(self, name: str, y: Array) -> None:
         """Refuse a response outside the domain."""
-        if not (accepted := self.accepts(y)).all():
+        if np.count_nonzero(accepted := self.accepts(y)) < accepted.size:
             problem = f"has the value {y[~accepted][0]:g}, which {self} cannot take"
             raise InvalidArgument(name, problem, f"Pass responses that are {self.domain}")
 
@@ -153,10 +153,9 @@ class Logistic(Likelihood):
     def value(self, y: Array, eta: Array) -> Array:
         return np.logaddexp(0, eta) - y * eta
 
+    @np.errstate(over="ignore")
     def mean(self, eta: Array) -> Array:
-        # Several times faster than expit, and certificates spend their time here.
-        with np.errstate(over="ignore"):
-            odds: Array = np.exp(-eta)
+        odds: Array = np.exp(-eta)  # Several times faster than expit.
         return 1 / (1 + odds)
 
     def curvature(self, y: Array, eta: Array) -> Array:

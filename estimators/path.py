@@ -49,7 +49,7 @@ def fit_path(
     grid = floats("lambdas", lambdas, (None,))
     order = grid.argsort()
     rising = grid[order]
-    if not 0 <= rising[0] <= rising[-1] < math.inf:  # NaN sorts last.
+    if not 0 <= rising.item(0) <= rising.item(-1) < math.inf:  # NaN sorts last.
         non_negative("lambdas", finite_array("lambdas", grid, (None,)))
     penalised = np.zeros(table.rows.X.shape[2], np.bool_)
     if penalty is None:

@@ -37,6 +37,9 @@ class Terms(NamedTuple):
     exponent: float = 2.0
 
 
+_ABSOLUTE = Terms(1.0, 0.0)
+
+
 class Penalty(ABC):
     """A penalty on each coordinate: even, zero at 0, and not decreasing in |φ|."""
 
@@ -102,7 +105,7 @@ class Power(Penalty):
     def terms(self) -> Terms:
         if self.gamma > 1:
             return Terms(0.0, 1.0, float(self.gamma))
-        return Terms(1.0, 0.0) if self.gamma == 1 else super().terms
+        return _ABSOLUTE if self.gamma == 1 else super().terms
 
     def value(self, phi: Array, lam: Array | float) -> Array:
         return lam * np.where(phi == 0, 0.0, np.abs(phi) ** self.gamma)

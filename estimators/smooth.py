@@ -40,8 +40,8 @@ def solve(problem: Problem) -> Fits:
 
 
 def _room(problem: Problem, *batched: Array) -> Array:
-    replications = max(len(problem.lambdas), *map(len, batched))
-    return np.empty((replications, problem.lambdas.shape[1], len(problem.penalised)))
+    grids, points = problem.lambdas.shape
+    return np.empty((max(grids, *map(len, batched)), points, len(problem.penalised)))
 
 
 def _penalty(problem: Problem) -> tuple[Array, Mask, float, float, float]:

@@ -13,6 +13,7 @@ from rootn.estimators.losses import Loss, Squared, TwoSlopes
 
 #: The solvers factor dense p × p matrices.
 MOST_COLUMNS = 2000
+_FLOAT = np.dtype(np.float64)
 
 
 class Table(NamedTuple):
@@ -61,10 +62,9 @@ class Table(NamedTuple):
         rows = Rows(columns[None], response[None], weights[None])
         if not squared:
             return cls(rows, rows, total, origin, level)
-        # One pass will do: an entry that is not finite spoils the moments, even with no weight.
+        # One pass will do: an entry that is not finite spoils X'Wy, even with no weight.
         moments = rows.moments()
-        assert moments.square is not None
-        if not (_surely_finite(moments.gram) and math.isfinite(moments.square[0])):
+        if not _surely_finite(moments.cross):
             _finite("X", given)
             _finite("y", answers)
         return cls(rows, moments, total, origin, level)
@@ -81,7 +81,7 @@ def floats(name: str, value: object, shape: tuple[int | None] | tuple[None, None
     """`value` as C-ordered floats of `shape`. The caller must check that they are finite."""
     if (
         type(value) is np.ndarray
-        and value.dtype == np.float64
+        and value.dtype is _FLOAT
         and value.ndim == len(shape)
         and value.size
         and shape[0] in (None, len(value))

@@ -6,7 +6,7 @@ For squared loss this is the whole problem. For other losses it is one step of N
 import math
 
 import numpy as np
-from numba import float64, int64, types, void
+from numba import boolean, float64, int64, types, void
 
 from rootn.arguments import Array
 from rootn.estimators.convex.active_set import SCRATCH_ROWS, descend, extent, steepest
@@ -116,7 +116,7 @@ def fill_model_gradient(hessian: Array, slope: Array, centre: Array, x: Array, o
 @inner(
     int64(
         *(reads(2), reads(1), reads(1), writes(1), reads(1), reads(1), float64, float64),
-        *(*FACE, writes(2), writes(2)),
+        *(boolean, *FACE, writes(2), writes(2)),
     )
 )
 def minimise(
@@ -128,6 +128,7 @@ def minimise(
     weight: Array,
     exponent: float,
     scale: float,
+    refine: bool,
     factor: Array,
     order: Indices,
     count: int,
@@ -138,6 +139,7 @@ def minimise(
 
     The quadratic has gradient `slope` at `centre`. Returns the count of a face of `hessian`
     that the next call may reuse, or −1, which as an argument too means that there is none.
+    Unless asked to `refine`, it leaves the rounding of an exact method uncorrected.
     """
     p = len(x)
     gradient, total, old, root = scratch[-1], scratch[-2], scratch[-3], scratch[-4]
@@ -146,7 +148,7 @@ def minimise(
         curved |= weight[j] > 0
         root[j] = math.sqrt(hessian[j, j])
     bridge = curved and exponent != 2
-    for attempt in range(1000 if bridge else 4):
+    for attempt in range(1000 if bridge else 4 if refine else 1):
         size = extent(scale, root, x)
         fill_model_gradient(hessian, slope, centre, x, gradient)
         if bridge:

@@ -128,6 +128,8 @@ def _converge(
             # A new Hessian costs about width/8 gradients, and is worth it if it saves as many.
             steps = 1 + width // 8 + (residual**2 > _GOAL)
             fresh = not residual * (bend * away) ** steps <= _GOAL
+            # It gains little while the step is longer than the way from the old one.
+            fresh &= bend == math.inf or not away < residual
             fresh |= outgrown(centre, slope, kink, root)
         else:  # A row that has since crossed a kink has taken its curvature with it.
             fresh = bend == math.inf or _leans_on_hessian(penalty, sizes, vectors)
@@ -144,7 +146,7 @@ def _converge(
             if root[j] > 0:
                 scale = min(scale, sizes[j] / root[j])
         count = minimise(
-            hessian, slope, centre, x, kink, weight, exponent, scale,
+            hessian, slope, centre, x, kink, weight, exponent, scale, not trusting,
             factor, order, count, stiffened, scratch,
         )  # fmt: skip
         if residual <= _GOAL or residual == math.inf:

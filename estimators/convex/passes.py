@@ -102,7 +102,7 @@ def fill_hessian(
     m = len(curvature) // STRIDE * STRIDE
     if kind == NUMPY:
         call_back(callback, replication, CURVATURE)
-    for i in range(0, m if kind in (NUMPY, HUBER) else 0, WIDTH):
+    for i in range(0, m if (kind == NUMPY) | (kind == HUBER) else 0, WIDTH):
         bend, weight = load(curvature, i), load(fields[WEIGHT], i)
         if kind == NUMPY:
             bend = where_less(0.0, weight, weight * bend, 0.0)
@@ -112,8 +112,9 @@ def fill_hessian(
     for j in range(len(hessian)):
         for k in range(len(hessian)):
             hessian[j, k] = 0.0
-    for low in range(0, m, BLOCK):
-        add_products(columns, chosen, low, min(low + BLOCK, m), curvature, hessian)
+    block = BLOCK if len(chosen) > 6 else 4 * BLOCK  # More rows of a few columns fit in the cache.
+    for low in range(0, m, block):
+        add_products(columns, chosen, low, min(low + block, m), curvature, hessian)
     for j in range(len(hessian)):
         for k in range(j):
             hessian[k, j] = hessian[j, k]

@@ -18,14 +18,18 @@ STRIDE = 4 * WIDTH
 
 @kernel(writes(2)(int64, int64))
 def aligned(count: int, length: int) -> Array:
-    """Zeros for `count` columns of `length`, each at the start of a cache line.
+    """Room for `count` columns of `length`, each at the start of a cache line.
 
     A spare line between them keeps them from competing for the same places in the cache.
     """
     padded = (length + STRIDE - 1) // STRIDE * STRIDE + 8
-    room = np.zeros(count * padded + 8)
+    room = np.empty(count * padded + 8)
     skip = (64 - np.int64(room.ctypes.data) % 64) // 8
-    return room[skip : skip + count * padded].reshape(count, padded)
+    columns = room[skip : skip + count * padded].reshape(count, padded)
+    for j in range(count):
+        for i in range(length, padded):
+            columns[j, i] = 0.0
+    return columns
 
 
 @inner(void(reads(2), int64, int64, writes(2)))
@@ -57,10 +61,11 @@ def add_products(
     A tile of 3 × 3 products stays in registers. One that overhangs repeats the last column.
     """
     last, gaps = len(chosen) - 1, spread(0.0)
-    for i in range(low, high, WIDTH):
+    alike = weights[low] == weights[(low + high) // 2] > 0
+    for i in range(low, high if alike else low, WIDTH):
         gaps += abs(load(weights, i) - weights[low])
     # A weight that all rows share is applied last, which saves a quarter of the work.
-    shared = total(gaps) == 0 and weights[low] > 0
+    shared = alike and total(gaps) == 0
     factor = weights[low] if shared else 1.0
     for j in range(0, last + 1, 3):
         rows = (chosen[j], chosen[min(j + 1, last)], chosen[min(j + 2, last)])
@@ -91,7 +96,7 @@ def _fill_moments(
 ) -> None:
     _, m, p = X.shape
     columns, totals = aligned(p + 2, min(m, BLOCK)), np.empty((p + 1, p + 1))
-    every, weight = np.empty(p + 1, np.int64), columns[-1]
+    every, padded = np.empty(p + 1, np.int64), columns[-1]
     for r in range(len(grams)):
         for j in range(p + 1):
             every[j] = j
@@ -102,10 +107,13 @@ def _fill_moments(
             if r == 0 or len(X) > 1 or m > BLOCK:
                 transpose(X[r % len(X)], low, high, columns)
             copy(y[r % len(y)][low:high], columns[p])
-            copy(weights[r % len(weights)][low:high], weight)
-            for i in range(high - low, (high - low + WIDTH - 1) // WIDTH * WIDTH):
-                weight[i] = 0.0
-            add_products(columns, every, 0, high - low, weight, totals)
+            shares = weights[r % len(weights)][low:high]
+            if len(shares) % WIDTH:  # They must fill whole lanes.
+                copy(shares, padded)
+                for i in range(len(shares), len(padded)):
+                    padded[i] = 0.0
+                shares = padded
+            add_products(columns, every, 0, high - low, shares, totals)
         for j in range(p):
             crosses[r, j] = totals[p, j]
             for k in range(p):

@@ -69,7 +69,7 @@ def least_squares_paths(
             if straight and _coast(gram, vectors, order[:count], rise, scale, coef[r, t]):
                 continue
             count = minimise(
-                gram, slope, origin, x, kink, weight, exponent, scale,
+                gram, slope, origin, x, kink, weight, exponent, scale, True,
                 factor, order, count, stiffened, scratch,
             )  # fmt: skip
             for j in range(p):
