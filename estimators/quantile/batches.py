@@ -16,9 +16,10 @@ from rootn.estimators.fits import Fits, Problem
 from rootn.estimators.kernel import packed
 from rootn.estimators.losses import TwoSlopes
 from rootn.estimators.quantile.bands import aligned, empty_band
-from rootn.estimators.quantile.certificate import RUNS, TILE, certify_path, certify_sorted
+from rootn.estimators.quantile.certificate import RUNS, TILE, certify_path
 from rootn.estimators.quantile.paths import solve_path
 from rootn.estimators.quantile.pools import solve_pooled
+from rootn.estimators.quantile.run_certificate import certify_sorted
 from rootn.estimators.quantile.runs import Runs
 from rootn.estimators.quantile.simplex import empty_workspace
 from rootn.estimators.quantile.walks import solve_sorted
@@ -117,9 +118,8 @@ class Batch:
         tilt = np.zeros((1, len(self.linear))) if self.rows.tilt is None else self.rows.tilt
         varying = *data, packed(tilt / self.mean_slope), packed(self.skews), packed(self.lambdas)
         fixed = self.linear / self.mean_slope, self.curved / self.mean_slope, self.gamma
-        for *first, point, out in zip(
-            *map(_stream, (*varying, packed(given))), result, strict=False
-        ):
+        streams = map(_stream, (*varying, packed(given)))
+        for *first, point, out in zip(*streams, result, strict=False):
             kernel(*first, *fixed, point, *scratch, out)
 
     @property
@@ -160,6 +160,7 @@ class Batch:
 
 
 def _parts(runs: Runs) -> tuple[Any, ...]:
+    """As batches. A kink reads y[0], so y may not be empty."""
     return (
         [packed(runs.X)],
         [runs.y if runs.y.size else np.zeros(1)],

@@ -1,8 +1,5 @@
 """The optimality certificate: 0 is a subgradient at the fit. It shares no code with the solver.
 
-A fit passes if it is the exact minimiser of a problem that differs from the one posed by TIE in
-the responses and by IMBALANCE in the tilt, each relative to its own scale.
-
 Along a path most rows keep their side for many fits. They are summed once for a whole run of
 fits, given a bound on how far the run strays from the chord between its ends.
 """
@@ -13,13 +10,9 @@ from numpy.typing import NDArray
 
 from rootn.arguments import Array, Mask
 from rootn.estimators.kernel import inner, kernel, reads
-from rootn.estimators.quantile.balance import balances
 from rootn.estimators.quantile.lanes import short_loops
+from rootn.estimators.quantile.stationarity import TIE, VAST, stationary
 
-TIE = 1e-12
-IMBALANCE = 1e-10
-#: A fit this many times the mean |y| would make any row a tie, so it may not lean on ties.
-VAST = 1e8
 #: Lengths of the nested runs of fits. Each divides the one before.
 RUNS = (20, 5, 1)
 TILE = 512
@@ -112,79 +105,6 @@ def _tabulate(
     return int(np.int64(count)), mass, height, unit if height else 0.0
 
 
-@inner(types.Tuple((int64, float64))(_READ_1D), fastmath={"reassoc"})
-def _survey(run: Array) -> tuple[int, float]:
-    """How often a run fails to rise, and its Σ|y|."""
-    falls, total, later = 0, abs(run[0]) if len(run) else 0.0, run[1:]
-    for i in range(len(later)):
-        falls += not later[i] >= run[i]
-        total += abs(later[i])
-    return falls, total
-
-
-@inner(int64(_READ_1D, float64, int64), forceinline=True)
-def _count_below(run: Array, level: float, near: int) -> int:
-    """How many of a rising run are below a level. It is quick if the answer is `near`."""
-    while near > 0 and run[near - 1] >= level:
-        near = max(near - 31, 0)
-    while True:
-        stretch, count = run[near : near + 32], 0
-        for i in range(len(stretch)):
-            count += stretch[i] < level
-        near += count
-        if count < 32:
-            return near
-
-
-@inner(
-    boolean(
-        *(_READ_1D, float64, types.Tuple((float64, _READ_1D, _READ_1D, float64)), _READ_1D),
-        *(float64, _2D, int64, _2D, _2D),
-    ),
-    forceinline=True,
-)
-def _stationary(
-    fit: Array,
-    size: float,
-    penalty: tuple[float, Array, Array, float],
-    tilt: Array,
-    mass: float,
-    ties: Array,
-    tied: int,
-    small: Array,
-    square: Array,
-) -> bool:
-    """Whether the slopes open to the tied rows and to the penalty can cancel all the others."""
-    short_loops()
-    p, (lam, linear, curved, gamma) = len(fit), penalty
-    scale, force, allowed = small[0], small[2], small[3]
-    for j in range(p):
-        for i in range(tied):
-            ties[j, i] /= scale[j]
-    for j in range(p):
-        if not np.isfinite(fit[j]):
-            return False
-        low = high = 0.0
-        for sign in (-1.0, 1.0):
-            edge = fit[j] + sign * TIE * size / scale[j]
-            slope = linear[j] + (gamma * curved[j] * abs(edge) ** (gamma - 1) if curved[j] else 0)
-            low, high = high, np.copysign(lam * slope, edge or sign) if lam else 0.0
-        # No balance needs more than this, and a vast interval would swamp the sums.
-        most = 2 * (abs(tilt[j]) + 2 * mass * scale[j])
-        low, high = min(max(low, -most), most), min(max(high, -most), most)
-        force[j] = (force[j] + (low + high) / 2) / scale[j]
-        allowed[j] = IMBALANCE / 2 * (mass + abs(tilt[j]) / scale[j])
-        # Widened by the tolerance, so that a balance on the boundary has room around it,
-        # and shortened with its width, so that a narrow interval is drawn on last.
-        slack = (high - low) / 2 / scale[j]
-        length = np.sqrt(min(slack / mass, 1.0) + 1e-14) if mass else 1.0
-        for k in range(p):
-            ties[k, tied] = length * (k == j)
-        ties[p + 1, tied] = (slack + allowed[j]) / length
-        tied += 1
-    return balances(ties, ties[p + 1], tied, force, allowed, ties[p + 2 :], square)
-
-
 @kernel(
     void(
         *(_READ_2D, _READ_1D, _READ_1D, _READ_1D, _READ_1D, _READ_1D, _READ_1D, _READ_1D),
@@ -247,83 +167,6 @@ def certify_path(
             force[j] = tilt[j] + skews[t] * total[j] - sums[depth, j]
         penalty, tied = (lambdas[t], linear, curved, gamma), int(np.int64(counts[depth]))
         sound = size <= largest or tied == 0
-        certified[t] = sound and _stationary(
+        certified[t] = sound and stationary(
             coef[t], size, penalty, tilt, mass, tables[depth], tied, small, square
-        )
-
-
-@kernel(
-    void(
-        *(_READ_2D, _READ_1D, reads(2, int64), float64, _READ_1D, _READ_1D, _READ_1D, _READ_1D),
-        *(_READ_1D, float64, _READ_2D, _2D, _2D, int64[::1], boolean[::1]),
-    ),
-    _nrt=False,
-    no_cfunc_wrapper=True,
-)
-def certify_sorted(
-    X: Array,
-    y: Array,
-    ends: NDArray[np.int64],
-    weight: float,
-    tilt: Array,
-    skews: Array,
-    lambdas: Array,
-    linear: Array,
-    curved: Array,
-    gamma: float,
-    coef: Array,
-    ties: Array,
-    small: Array,
-    cursors: NDArray[np.int64],
-    certified: Mask,
-) -> None:
-    """`certify_path`, where the rows at X[k] have the responses y[ends[k, 0]:ends[k, 1]]."""
-    short_loops()
-    p, scale, force, square = X.shape[1], small[0], small[2], small[4:]
-    mass, height, unit, rising = 0.0, 0.0, np.inf, True
-    for j in range(p):
-        scale[j] = 0.0
-    for k in range(len(X)):
-        run, cursors[k] = y[ends[k, 0] : ends[k, 1]], 0
-        falls, total = _survey(run)
-        rising &= falls == 0
-        mass += weight * len(run)
-        height += weight * total
-        zero = _count_below(run, 0.0, 0)
-        for value in run[max(zero - 1, 0) : zero + 1]:
-            unit = min(unit, abs(value) or np.inf)
-        for j in range(p):
-            scale[j] += weight * len(run) * abs(X[k, j])
-    for j in range(p):
-        scale[j] = scale[j] / mass if scale[j] else 1.0
-
-    for t in range(len(coef)):
-        size, tied = unit if unit < np.inf else 0.0, 0
-        for j in range(p):
-            size, force[j] = max(size, abs(coef[t, j]) * scale[j]), tilt[j]
-        for k in range(len(X)):
-            run, fitted, doubt = y[ends[k, 0] : ends[k, 1]], 0.0, 0.0
-            for j in range(p):
-                fitted += X[k, j] * coef[t, j]
-                doubt += abs(X[k, j]) / scale[j]
-            below = upto = cursors[k] = _count_below(run, fitted - TIE * size * doubt, cursors[k])
-            while upto < len(run) and run[upto] <= fitted + TIE * size * doubt:
-                upto += 1
-            slope = weight * (skews[t] * len(run) + below - (len(run) - upto))
-            for j in range(p):
-                force[j] += slope * X[k, j]
-                ties[j, tied] = X[k, j]
-            ties[p + 1, tied] = weight * (upto - below)
-            tied += upto > below
-        sound = rising and (not size * mass > VAST * height or height == 0 or tied == 0)
-        certified[t] = sound and _stationary(
-            coef[t],
-            size,
-            (lambdas[t], linear, curved, gamma),
-            tilt,
-            mass,
-            ties,
-            tied,
-            small,
-            square,
         )
