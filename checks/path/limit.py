@@ -149,13 +149,13 @@ def _normal_score(experiment: Experiment) -> Evidence:
     whiten = np.linalg.inv(np.linalg.cholesky(experiment.law.score_covariance))
     project = (np.array(list(directions.values())) @ whiten).T
     sampler = experiment.sampler
-    ladder = sampler.led_in(experiment.ladder)
+    led_in = replace(experiment, ladder=sampler.led_in(experiment.ladder))
     return rules.converges_in_law(
         "normal score",
-        replace(experiment, ladder=ladder).replicate("score", lambda sample: sample.score @ project),
+        led_in.replicate("score", lambda sample: sample.score @ project),
         [rules.Reference(name, ndtr, 1.0) for name in directions],
         regime=score_regime(experiment),
-        climb=ladder != experiment.ladder or not (sampler.free or sampler.local),
+        climb=led_in.ladder != experiment.ladder or not (sampler.free or sampler.local),
     )
 
 
