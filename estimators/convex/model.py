@@ -56,9 +56,15 @@ def _shrink(pull: float, curvature: float, weight: float, exponent: float) -> fl
     return math.copysign(x, pull)
 
 
-@inner(void(reads(2), writes(1), writes(1), reads(1), float64, float64))
+@inner(void(reads(2), writes(1), writes(1), reads(1), reads(1), float64, float64))
 def _sweep(
-    hessian: Array, gradient: Array, x: Array, weight: Array, exponent: float, far: float
+    hessian: Array,
+    gradient: Array,
+    x: Array,
+    kink: Array,
+    weight: Array,
+    exponent: float,
+    far: float,
 ) -> None:
     """Minimise in each coordinate that has `far` times its size to go, or more.
 
@@ -67,31 +73,48 @@ def _sweep(
     for j in range(len(x)):
         slope = power_slope(x[j], weight[j], exponent)
         near = far * (hessian[j, j] * abs(x[j]) + min(exponent - 1, 1) * abs(slope))
-        if weight[j] > 0 and abs(gradient[j] + slope) >= near:
-            best = _shrink(hessian[j, j] * x[j] - gradient[j], hessian[j, j], weight[j], exponent)
+        if weight[j] > 0 and abs(steepest(gradient[j] + slope, x[j], kink[j], kink[j])) >= near:
+            pull = steepest(hessian[j, j] * x[j] - gradient[j], 0.0, kink[j], kink[j])
+            best = _shrink(pull, hessian[j, j], weight[j], exponent)
             for i in range(len(x)):
                 gradient[i] += hessian[j, i] * (best - x[j])
             x[j] = best
 
 
-@inner(void(reads(2), reads(1), reads(1), writes(1), reads(1), float64))
+@inner(float64(reads(1), reads(1), float64, reads(1), reads(1), float64))
+def _penalty_along(
+    old: Array, x: Array, length: float, kink: Array, weight: Array, exponent: float
+) -> float:
+    """The penalty's slope at a share of the way from `old` to x. At an end, it is from inside."""
+    slope = 0.0
+    for j in range(len(x)):
+        move = x[j] - old[j]
+        at = old[j] + length * move
+        corner = math.copysign(kink[j], at if at != 0 else old[j] + x[j])
+        slope += (corner + power_slope(at, weight[j], exponent)) * move
+    return slope
+
+
+@inner(void(reads(2), reads(1), reads(1), writes(1), reads(1), reads(1), float64))
 def _search(
-    hessian: Array, gradient: Array, old: Array, x: Array, weight: Array, exponent: float
+    hessian: Array,
+    gradient: Array,
+    old: Array,
+    x: Array,
+    kink: Array,
+    weight: Array,
+    exponent: float,
 ) -> None:
     """Bring x back towards `old` if it has overshot the minimum on the line between them."""
     p = len(x)
-    linear = quadratic = first = 0.0
+    linear, quadratic, first = 0.0, 0.0, _penalty_along(old, x, 0.0, kink, weight, exponent)
     for j in range(p):
         linear += gradient[j] * (x[j] - old[j])
-        first += power_slope(old[j], weight[j], exponent) * (x[j] - old[j])
         for i in range(p):
             quadratic += (x[j] - old[j]) * hessian[j, i] * (x[i] - old[i])
     low, high, length = 0.0, 1.0, 1.0
     for _ in range(50):
-        slope = linear + length * quadratic
-        for j in range(p):
-            move = x[j] - old[j]
-            slope += power_slope(old[j] + length * move, weight[j], exponent) * move
+        slope = linear + length * quadratic + _penalty_along(old, x, length, kink, weight, exponent)
         if abs(slope) <= 0.1 * abs(linear + first) or (slope <= 0 and length == 1):
             break
         low, high = (length, high) if slope < 0 else (low, length)
@@ -153,7 +176,7 @@ def minimise(
         fill_model_gradient(hessian, slope, centre, x, gradient)
         if bridge:
             # Newton's step alone is quicker, but cannot be trusted to finish with tiny coordinates.
-            _sweep(hessian, gradient, x, weight, exponent, 0.2 if attempt < 4 else 0.0)
+            _sweep(hessian, gradient, x, kink, weight, exponent, 0.2 if attempt < 4 else 0.0)
         done = attempt > 0
         for j in range(p):
             old[j] = x[j]
@@ -182,7 +205,7 @@ def minimise(
         count = span(stiffened, factor, order, x)
         descend(stiffened, total, x, kink, kink, root, scale, factor, order, count, scratch)
         if bridge:
-            _search(hessian, gradient, old, x, weight, exponent)
+            _search(hessian, gradient, old, x, kink, weight, exponent)
     return -1 if curved else count
 
 

@@ -10,8 +10,10 @@ from scipy.optimize import minimize
 
 from rootn.estimators import L1, Bridge, ElasticNet, Logistic, Poisson, Ridge, fit_path
 from rootn.estimators.data import Rows
+from rootn.estimators.functions.forms import Mixed
 
 CONVEX_PENALTIES = [L1(), Ridge(), ElasticNet(0.7), Bridge(1.1), Bridge(1.5), Bridge(3)]
+CONVEX_PENALTIES += [Mixed(1.0, 3.0), Mixed(2.0, 1.5)]
 
 
 def examples(count):
