@@ -139,6 +139,10 @@ class Likelihood(Loss):
     def draw_sums(self, eta: Array, counts: Array, rng: np.random.Generator) -> Array:
         """Sums of `counts` independent responses at each η."""
 
+    def draw(self, eta: Array, rng: np.random.Generator) -> Array:
+        """One response at each η."""
+        return self.draw_sums(eta, np.ones_like(eta), rng)
+
 
 @dataclass(frozen=True)
 class Logistic(Likelihood):
@@ -169,6 +173,9 @@ class Logistic(Likelihood):
 
     def draw_sums(self, eta: Array, counts: Array, rng: np.random.Generator) -> Array:
         return rng.binomial(counts.astype(np.int64), expit(eta)).astype(np.float64)
+
+    def draw(self, eta: Array, rng: np.random.Generator) -> Array:
+        return (rng.random(eta.shape) < self.mean(eta)).astype(np.float64)
 
 
 @dataclass(frozen=True)

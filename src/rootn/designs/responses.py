@@ -51,7 +51,7 @@ class Family:
     has_sums = True
 
     def draw(self, signal: Array, rng: np.random.Generator) -> Array:
-        return self.likelihood.draw_sums(signal, np.ones_like(signal), rng)
+        return self.likelihood.draw(signal, rng)
 
     def means(self, signal: Array, counts: Array, rng: np.random.Generator) -> Array:
         return self.likelihood.draw_sums(signal, counts, rng) / np.maximum(counts, 1)
