@@ -96,6 +96,12 @@ def _address(builder: Any, array: Any, place: Any) -> Any:
     return builder.bitcast(builder.gep(array, [place]), _VECTOR.as_pointer())
 
 
+@_primitive(void)
+def short_loops(builder: Any) -> None:
+    """Keep the calling kernel's loops as written. Unrolling them only slows the compiler."""
+    builder.function.attributes.add("optsize")
+
+
 @_primitive(LANES, LANES)
 def spread(builder: Any, value: Any) -> Any:
     """Lanes that all hold one float."""

@@ -5,7 +5,7 @@ from numba import boolean, float64, int64, void
 
 from rootn.arguments import Array
 from rootn.estimators.kernel import inner
-from rootn.estimators.quantile.lanes import short_loops
+from rootn.estimators.lanes import short_loops
 
 _1D, _2D = float64[::1], float64[:, ::1]
 

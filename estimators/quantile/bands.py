@@ -13,12 +13,13 @@ from numpy.typing import NDArray
 
 from rootn.arguments import Array
 from rootn.estimators.kernel import inner
-from rootn.estimators.quantile.lanes import LANES, filled, plus_product, read, short_loops, write
+from rootn.estimators.lanes import WIDTH, load, short_loops, spread, store
 
 #: The share of a fit's size below which a residual is a tie.
 ROUNDING = 3e-14
 #: What lets a loop reorder its sums, and so use vector instructions.
 VECTOR = {"reassoc", "contract", "nsz"}
+_STEP = 2 * WIDTH  # two sums at a time, so that neither waits for its last term
 TILE = 512  # rows that stay in the fastest cache from one loop to the next
 
 
@@ -32,7 +33,7 @@ class Band(NamedTuple):
 
 def aligned(rows: int, capacity: int) -> Array:
     """Empty rows of at least `capacity` that start on cache lines, as vector loads prefer."""
-    width = (capacity + LANES) // LANES * LANES + 8  # the 8 keeps rows out of one cache set
+    width = (capacity + _STEP) // _STEP * _STEP + 8  # the 8 keeps rows out of one cache set
     memory = np.empty(rows * width + 8)
     skip = -memory.ctypes.data // 8 % 8
     return memory[skip : skip + rows * width].reshape(rows, width)
@@ -70,11 +71,13 @@ def project(x: Array, begin: int, size: int, theta: Array, out: Array) -> None:
 
     It runs on into the padding of `aligned` arrays, since a scalar tail would cost more.
     """
-    for i in range(0, size, LANES):
-        total = filled(0.0)
+    for i in range(0, size, _STEP):
+        first = second = spread(0.0)
         for j in range(len(theta)):
-            total = plus_product(total, read(x, (j, begin + i)), filled(theta[j]))
-        write(out, (i,), total)
+            first += load(x[j], begin + i) * theta[j]
+            second += load(x[j], begin + i + WIDTH) * theta[j]
+        store(out, i, first)
+        store(out, i + WIDTH, second)
 
 
 @inner(int64(BAND, int64, VEC, float64, VEC, VEC, VEC), fastmath=VECTOR)

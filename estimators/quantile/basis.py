@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from rootn.arguments import Array
 from rootn.estimators.kernel import inner
+from rootn.estimators.lanes import WIDTH, load, short_loops, spread, store
 from rootn.estimators.quantile.bands import MAT, ROUNDING, VEC, aligned, project
-from rootn.estimators.quantile.lanes import LANES, filled, plus_product, read, short_loops, write
 
 FREE = -1
 
@@ -37,8 +37,8 @@ def release(basis: Basis) -> None:
     short_loops()
     p = len(basis.held)
     for j in range(p):
-        for k in range(0, p, LANES):
-            write(basis.edges, (j, k), filled(0.0))
+        for k in range(0, p, WIDTH):
+            store(basis.edges[j], k, spread(0.0))
         basis.held[j], basis.edges[j, j], basis.squares[j] = FREE, 1.0, 1.0
 
 
@@ -48,11 +48,11 @@ def hold(basis: Basis, x: Array, i: int, least: float) -> bool:
     short_loops()
     edges, held, squares, row, rates, _ = basis
     p = len(held)
-    for k in range(0, p, LANES):
-        total = filled(0.0)
+    for k in range(0, p, WIDTH):
+        total = spread(0.0)
         for j in range(p):
-            total = plus_product(total, read(edges, (j, k)), filled(x[j, i]))
-        write(rates, (k,), total)
+            total += load(edges[j], k) * x[j, i]
+        store(rates, k, total)
     slot, best = FREE, least * least
     for k in range(p):
         rate = rates[k] ** 2 / squares[k] if held[k] == FREE else 0.0
@@ -62,13 +62,13 @@ def hold(basis: Basis, x: Array, i: int, least: float) -> bool:
     held[slot], inverse, square = i, 1 / rates[slot], squares[slot]
     for j in range(p):
         row[j] = edges[j, slot] * inverse
-    for k in range(0, p, LANES):
-        total, taken = filled(0.0), read(rates, (k,))
+    for k in range(0, p, WIDTH):
+        total, taken = spread(0.0), load(rates, k)
         for j in range(p):
-            entries = plus_product(read(edges, (j, k)), taken, filled(-row[j]))
-            write(edges, (j, k), entries)
-            total = plus_product(total, entries, entries)
-        write(squares, (k,), total)
+            entries = load(edges[j], k) - taken * row[j]
+            store(edges[j], k, entries)
+            total += entries * entries
+        store(squares, k, total)
     for j in range(p):
         edges[j, slot] = row[j]
     squares[slot] = square * inverse * inverse

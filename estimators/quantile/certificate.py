@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from rootn.arguments import Array, Mask
 from rootn.estimators.kernel import inner, kernel, reads
-from rootn.estimators.quantile.lanes import short_loops
+from rootn.estimators.lanes import short_loops
 from rootn.estimators.quantile.stationarity import TIE, VAST, stationary
 
 #: Lengths of the nested runs of fits. Each divides the one before.
@@ -111,7 +111,6 @@ def _tabulate(
         *(float64, _READ_2D, float64[:, :, ::1], _2D, _2D, uint64[::1], boolean[::1]),
     ),
     _nrt=False,
-    no_cfunc_wrapper=True,
 )
 def certify_path(
     X: Array,

@@ -14,7 +14,7 @@ from rootn.estimators.quantile.bands import BAND, TILE, VEC, VECTOR, Band, dot
     ),
     fastmath=VECTOR,
 )
-def load(
+def load_rows(
     X: Array, y: Array, weights: Array, band: Band, x_units: Array, total: Array, norm: Array
 ) -> tuple[int, float, float, float]:
     """Fill the band with the kinks and the rows of positive weight; `total` is their Σ weight·x.

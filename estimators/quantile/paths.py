@@ -9,6 +9,7 @@ from numba import boolean, float64, int64, void
 
 from rootn.arguments import Array
 from rootn.estimators.kernel import inner, kernel
+from rootn.estimators.lanes import short_loops
 from rootn.estimators.quantile.approach import approach
 from rootn.estimators.quantile.bands import (
     BAND,
@@ -24,8 +25,7 @@ from rootn.estimators.quantile.bands import (
     radius_for,
     settle,
 )
-from rootn.estimators.quantile.lanes import short_loops
-from rootn.estimators.quantile.loading import load
+from rootn.estimators.quantile.loading import load_rows
 from rootn.estimators.quantile.simplex import SOLVED, UNBOUNDED, WORKSPACE, Workspace, descend
 from rootn.estimators.quantile.steps import GIVEN, GIVEN_2D, copy, leap, pose
 
@@ -73,7 +73,6 @@ def _in_tube(theta: Array, mouth: Array, axis: Array, radius: float) -> bool:
         *(BAND, BAND, BAND, WORKSPACE, MAT, MAT),
     ),
     _nrt=False,
-    no_cfunc_wrapper=True,
 )
 def solve_path(
     X: Array,
@@ -99,7 +98,7 @@ def solve_path(
     kinks, pull, theta, guess = vectors[4], vectors[6], vectors[7], vectors[8]
     centre, mouth, axis, still = vectors[9], vectors[10], vectors[11], vectors[12]
     p, gap, speed = len(theta), work.gap, work.speed
-    size, mass, y_unit, least = load(X, y, weights, whole, x_units, total, speed)
+    size, mass, y_unit, least = load_rows(X, y, weights, whole, x_units, total, speed)
     for j in range(p):
         scale[j] = x_units[j] / y_unit  # θ = scale·φ
         theta[j], pull[j], axis[j], still[j] = start[j] * scale[j], 0.0, 0.0, 0.0

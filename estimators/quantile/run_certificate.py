@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from rootn.arguments import Array, Mask
 from rootn.estimators.kernel import inner, kernel, reads
-from rootn.estimators.quantile.lanes import short_loops
+from rootn.estimators.lanes import short_loops
 from rootn.estimators.quantile.stationarity import TIE, VAST, stationary
 
 _2D, _READ_1D, _READ_2D = float64[:, ::1], reads(1), reads(2)
@@ -42,7 +42,6 @@ def _count_below(run: Array, level: float, near: int) -> int:
         *(_READ_1D, float64, _READ_2D, _2D, _2D, int64[::1], boolean[::1]),
     ),
     _nrt=False,
-    no_cfunc_wrapper=True,
 )
 def certify_sorted(
     X: Array,

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from rootn.arguments import Array
 from rootn.estimators.kernel import inner
+from rootn.estimators.lanes import short_loops
 from rootn.estimators.quantile.bands import VEC
-from rootn.estimators.quantile.lanes import short_loops
 
 FAR = 1e300
 

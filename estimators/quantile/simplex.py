@@ -11,6 +11,7 @@ from numba import boolean, float64, int64, typeof, types, void
 
 from rootn.arguments import Array
 from rootn.estimators.kernel import inner
+from rootn.estimators.lanes import short_loops
 from rootn.estimators.quantile.bands import (
     BAND,
     MAT,
@@ -33,7 +34,6 @@ from rootn.estimators.quantile.basis import (
     steepest_edge,
     tidy,
 )
-from rootn.estimators.quantile.lanes import short_loops
 from rootn.estimators.quantile.search import (
     CURVE,
     FAR,

@@ -9,8 +9,8 @@ from numba import boolean, float64, int64, types
 
 from rootn.arguments import Array
 from rootn.estimators.kernel import inner, reads
+from rootn.estimators.lanes import short_loops
 from rootn.estimators.quantile.balance import balances
-from rootn.estimators.quantile.lanes import short_loops
 
 TIE = 1e-12
 IMBALANCE = 1e-10

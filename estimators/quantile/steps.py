@@ -4,8 +4,8 @@ from numba import float64, void
 
 from rootn.arguments import Array
 from rootn.estimators.kernel import inner, reads
+from rootn.estimators.lanes import short_loops
 from rootn.estimators.quantile.bands import MAT, VEC
-from rootn.estimators.quantile.lanes import short_loops
 from rootn.estimators.quantile.search import CURVE, Curve
 
 GIVEN, GIVEN_2D = reads(1), reads(2)

@@ -9,10 +9,10 @@ from numba import boolean, float64, int64, void
 
 from rootn.arguments import Array
 from rootn.estimators.kernel import inner, kernel, reads
+from rootn.estimators.lanes import WIDTH, load, short_loops, store
 from rootn.estimators.quantile.bands import BAND, MAT, ROUNDING, VEC, Band, norm, project
 from rootn.estimators.quantile.basis import FREE, hold, release
-from rootn.estimators.quantile.lanes import LANES, filled, plus_product, read, short_loops, write
-from rootn.estimators.quantile.loading import load
+from rootn.estimators.quantile.loading import load_rows
 from rootn.estimators.quantile.runs import Places
 from rootn.estimators.quantile.search import CURVE, FAR, Curve, along, time_of_slope
 from rootn.estimators.quantile.simplex import WORKSPACE, Workspace, go, move_to, refine, way_down
@@ -135,9 +135,8 @@ def _descend(
         if not time < 1e100:
             break
         go(theta, direction, time)
-        for other in range(0, size, LANES):
-            moved = plus_product(read(fitted, (other,)), read(speed, (other,)), filled(time))
-            write(fitted, (other,), moved)
+        for other in range(0, size, WIDTH):
+            store(fitted, other, load(fitted, other) + load(speed, other) * time)
         free -= held and hold(basis, x, k, 0.0)
     refine(band, basis, theta, free > 0, curve.offset)
 
@@ -157,7 +156,6 @@ def _least(run: Array) -> float:
         *(GIVEN_2D, BAND, WORKSPACE, MAT, MAT, PLACES, MAT),
     ),
     _nrt=False,
-    no_cfunc_wrapper=True,
 )
 def solve_sorted(
     X: Array,
@@ -187,7 +185,7 @@ def solve_sorted(
     for k in range(len(X)):  # the least |y| sets how finely a fit is resolved
         run = y[ends[k, 0] : ends[k, 1]]
         speed[k], fitted[k] = share * len(run), _least(run)
-    size, mass, y_unit, least = load(X, fitted[: len(X)], speed, band, x_units, total, unit)
+    size, mass, y_unit, least = load_rows(X, fitted[: len(X)], speed, band, x_units, total, unit)
     for k in range(p, size):
         places[START, k], places[STOP, k] = ends[source[k - p], 0], ends[source[k - p], 1]
         unit[k], weight[k] = unit[k] / y_unit, weight[k] / (places[STOP, k] - places[START, k])

@@ -12,7 +12,6 @@ from rootn.estimators.kernel import kernel, reads, writes
     void(writes(1), reads(1, int64), reads(1), reads(2), reads(2)),
     fastmath={"contract"},
     _nrt=False,
-    no_cfunc_wrapper=True,
 )
 def spread(
     values: Array, counts: NDArray[np.int64], last: Array, limits: Array, curves: Array
