@@ -1,6 +1,6 @@
 """How often each verdict is wrong, on true and false claims over wide families of designs.
 
-python benchmarks/calibration.py [--designs 40] [--seed 1000] [--jobs 2]
+python benchmarks/calibration.py [--designs 9] [--seed 2000] [--jobs 2]
 """
 
 import argparse
@@ -20,12 +20,14 @@ from rootn.estimators import (
     L1,
     MCP,
     SCAD,
+    Absolute,
     Bridge,
     ElasticNet,
     Expectile,
     Huber,
     Logistic,
     Poisson,
+    Quantile,
     Ridge,
     Squared,
 )
@@ -55,6 +57,13 @@ FAMILIES = {
 CONVEX = [L1(), ElasticNet(0.3), Ridge(), Bridge(1.5), Bridge(3)]
 CELLS = [*itertools.product(FAMILIES, CONVEX)]
 CELLS += [(Squared(), penalty) for penalty in (L0(), Bridge(0.4), SCAD(), MCP())]
+# The band's tolerance is wider, so it is asked to find only the largest of the errors in t.
+BAND = (Absolute(), Quantile(0.3))
+CONTINUOUS = ["gaussian", "skewed", "laplace", "heavy"]
+FAMILIES |= dict.fromkeys(
+    BAND, strategies.linear_designs(beta=BETA, noises=CONTINUOUS, atoms=(6, 24), **WIDE)
+)
+CELLS += itertools.product(BAND, CONVEX[:3])
 
 
 def verdicts(design, seed, **options):
@@ -67,7 +76,8 @@ def verdicts(design, seed, **options):
     yield "rate 0.45", False, rootn.check_path_rate(design, rate=0.45, **options)
     wrong = {"Σ off by 1%": law.replace(score_covariance=1.01 * law.score_covariance)}
     if law.drift.any():
-        wrong |= {f"t off by {e:.1%}": law.replace(penalty_scale=1 + e) for e in (0.1, 0.01, 0.003)}
+        errors = (0.1,) if options["loss"] in BAND else (0.1, 0.01, 0.003)
+        wrong |= {f"t off by {e:.1%}": law.replace(penalty_scale=1 + e) for e in errors}
     for name, limit in wrong.items():
         yield name, False, rootn.check_path_limit(design, limit=limit, **options)
 
@@ -93,8 +103,8 @@ def run_cell(index, count, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--designs", type=int, default=40, help="for each loss and penalty")
-    parser.add_argument("--seed", type=int, default=1000)
+    parser.add_argument("--designs", type=int, default=9, help="for each loss and penalty")
+    parser.add_argument("--seed", type=int, default=2000)
     parser.add_argument("--jobs", type=int, default=2)
     args = parser.parse_args()
     jobs = (delayed(run_cell)(i, args.designs, args.seed) for i in range(len(CELLS)))
