@@ -87,7 +87,7 @@ def check_path_bound(
 
     The lasso is checked at its knots, which covers every t if the bound is concave in λ.
     """
-    experiment = set_up(design, **options)
+    experiment = set_up(design, True, **options)
 
     def closest(sample: Sample) -> Array:
         (t, u), root, data = experiment.extremes(sample), np.sqrt(sample.n), sample.data

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from math import inf
 from typing import NotRequired, TypedDict, Unpack
 
@@ -17,8 +18,8 @@ from rootn.checks.solver.guest import Guest, Inapplicable, current_guest
 from rootn.checks.solver.instance import Objective
 from rootn.designs import Design
 from rootn.designs.population import EPS, Population
-from rootn.designs.samplers import Sample, Sampler, cheapest_sampler
-from rootn.designs.samplers.band import BandSample
+from rootn.designs.samplers import RowsSampler, Sample, Sampler, cheapest_sampler
+from rootn.designs.samplers.band import BandSample, BandSampler
 from rootn.errors import InvalidArgument
 from rootn.estimators import L1, Loss, Penalty, Squared
 from rootn.estimators.data import Data, Moments
@@ -144,11 +145,8 @@ class Experiment:
             return statistic(sampler.draw(n, size, rng))
 
         def block(n: int) -> int:
-            # A band grows with a λ_n beyond the theorems' own.
-            stretch = self.penalty_at(n)[1] / self.penalty.scaled(n)[1] if sampler.local else 1
-            fitting = _BLOCK_NUMBERS / (
-                sampler.width(n) * max(stretch, 1) + 64 * len(self.law.target)
-            )
+            stretch = _stretch(self.penalty, self.weight, n) if sampler.local else 1
+            fitting = _BLOCK_NUMBERS / (sampler.width(n) * stretch + 64 * len(self.law.target))
             return int(2 ** np.clip(np.floor(np.log2(fitting)), 0, 10))
 
         return Replications(draw, self.ladder, self.stream.child(name), block, self.n_jobs)
@@ -189,8 +187,11 @@ class Experiment:
         )
 
 
-def set_up(design: Design, **options: Unpack[Options]) -> Experiment:
-    """Check a path check's arguments, and fill in their defaults."""
+def set_up(design: Design, needs_gram: bool = False, /, **options: Unpack[Options]) -> Experiment:
+    """Check a path check's arguments, and fill in their defaults.
+
+    A check that `needs_gram` reads X'X off each sample, and a band does not know it.
+    """
     known_options(options, Options.__annotations__)
     penalty, n = options.get("penalty"), options.get("n")
     intercept = options.get("intercept", False)
@@ -208,24 +209,34 @@ def set_up(design: Design, **options: Unpack[Options]) -> Experiment:
     # The regime must not vary with the run's seed, so these draws are the design's own.
     likely = law.sample(grid, 256, Stream(0).child(design.recipe).generator())
     sampler = cheapest_sampler(population, likely)
+    if needs_gram and isinstance(sampler, BandSampler):
+        sampler = RowsSampler(population)
     if guest:
         sampler = guest.sampler(population, sampler)
         if high is not None:
             raise Inapplicable("it is about all t ≥ 0, and a solver takes finitely many λ")
         if n is not None and max(n) > sampler.largest_n:
             raise Inapplicable(f"it needs n = {max(n):.3g}, which is too many rows for a solver")
+    weight = options.get("weight")
     if n is None:
+        n = sampler.ladder
+        if isinstance(sampler, BandSampler):
+            n = sampler.ladder_for(partial(_stretch, penalty, weight))
         # Only a higher ladder takes a slow remainder below what a 1% error in t would leave.
         higher = sampler.free and penalty.convex and _is_slow(law, penalty) and not guest
-        n = [size * (100 if higher else 1) for size in sampler.ladder]
+        n = [size * (100 if higher else 1) for size in n]
         while _rounding(population, law, n[-1]) > 1e-3 and n[0] >= 1e4:
             n = [size // 10 for size in n]
     ladder, n_jobs = checked_ladder(n, sampler.largest_n), checked_jobs(options.get("n_jobs"))
-    weight = options.get("weight")
     n_jobs = None if guest else n_jobs  # A guest has one process of its own.
     return Experiment(
         design, population, penalty, law, t, likely, weight, sampler, ladder, stream, n_jobs, guest
     )
+
+
+def _stretch(penalty: Penalty, weight: Callable[[int], float] | None, n: int) -> float:
+    """How much a band grows with a λ_n beyond the theorems' own."""
+    return max(number(f"weight({n})", weight(n)) / penalty.scaled(n)[1], 1) if weight else 1
 
 
 def _tilted(data: Data, tilt: Array) -> Data:

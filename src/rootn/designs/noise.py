@@ -86,19 +86,23 @@ class Noise:
     def quantiles(self, levels: Array) -> Array:
         return np.asarray((self._inverse or self.law).ppf(levels), dtype=np.float64)
 
+    @property
+    def has_quantiles(self) -> bool:
+        """Whether the law is continuous, and SciPy need not solve for its quantiles one by one."""
+        return not (self.discrete or self._inherits("_ppf"))
+
+    def _inherits(self, name: str) -> bool:
+        family = getattr(self.law, "dist", None)
+        return getattr(type(family), name, None) is getattr(stats.rv_continuous, name)
+
     @cached_property
     def _inverse(self) -> Any:
         """Quantiles to 1e-10, for a law that SciPy would invert one draw at a time."""
-        family = getattr(self.law, "dist", None)
-
-        def inherits(name: str) -> bool:
-            return getattr(type(family), name, None) is getattr(stats.rv_continuous, name)
-
-        if not (inherits("_ppf") and inherits("_rvs")):
+        if not (self._inherits("_ppf") and self._inherits("_rvs")):
             return None
         centre = self._edges[np.argmax(np.nan_to_num(self.law.pdf(self._edges), posinf=0))]
         from_density = partial(NumericalInversePolynomial, center=centre)
-        method: Any = from_density if inherits("_cdf") else NumericalInverseHermite
+        method: Any = from_density if self._inherits("_cdf") else NumericalInverseHermite
         try:
             with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
                 inverse = method(self.law, u_resolution=1e-10)

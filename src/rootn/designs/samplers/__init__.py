@@ -28,7 +28,7 @@ def cheapest_sampler(population: Population, likely: Array) -> Sampler:
         case Gaussian() as columns, Additive(noise) if loss == Squared():
             return GramSampler(population, columns, noise)
         case Gaussian() as columns, Additive(noise) if (
-            isinstance(loss, TwoSlopes) and not noise.discrete
+            isinstance(loss, TwoSlopes) and noise.has_quantiles
         ):
             return NormalBand(population, columns, noise, loss, likely)
     return RowsSampler(population)

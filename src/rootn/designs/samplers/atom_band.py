@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 class AtomBand(BandSampler):
     name = "band"
     numbers_per_row = 1
+    lowest_rung = 10**4
 
     def __init__(
         self, population: Population, atoms: Atoms, noise: Noise, loss: TwoSlopes, likely: Array
@@ -30,10 +31,6 @@ class AtomBand(BandSampler):
         self.atoms = atoms
         centre = atoms.X @ population.target - atoms.signal
         super().__init__(population, noise, centre, loss, likely)
-
-    @property
-    def ladder(self) -> tuple[int, ...]:
-        return 10**4, 10**6, 10**8
 
     def moves(self, change: Array) -> tuple[Array, Array]:
         exactly = self.atoms.X @ change.mT

@@ -37,6 +37,7 @@ class BandSampler(Sampler):
     local = True
     largest_n = 1e10
     numbers_per_row: int
+    lowest_rung: int
 
     def __init__(
         self, population: Population, noise: Noise, centre: Array, loss: TwoSlopes, likely: Array
@@ -63,11 +64,28 @@ class BandSampler(Sampler):
         band = np.stack([low.min(axis=-1) - margin, high.max(axis=-1) + margin], axis=-1)
         return np.asarray(band / np.sqrt(n))
 
-    def width(self, n: int) -> float:
+    @property
+    def ladder(self) -> tuple[int, ...]:
+        return self.ladder_for(lambda _: 1.0)
+
+    def ladder_for(self, stretch: Callable[[int], float]) -> tuple[int, ...]:
+        """The ladder for fits that go `stretch(n)` times as far as is `likely`.
+
+        It is lower if the band at the top would have no room to widen.
+        """
+        low, top = self.lowest_rung, self.lowest_rung * 10**4
+        step = 100 if 3 * self._drawn(top) * stretch(top) <= _MOST_NUMBERS else 10
+        return low, low * step, low * step**2
+
+    def _drawn(self, n: int) -> float:
+        """About how many numbers a likely band holds."""
         length = np.diff(self.reach(self.likely, n)).reshape(-1, len(self.centre), 1).mean(axis=0)
         share = np.diff(self.noise.law.cdf(self.centre[:, None] + length * [-0.5, 0.5])).mean()
+        return float(n * share * self.numbers_per_row)
+
+    def width(self, n: int) -> float:
         room_to_widen = min(n, 20_000)
-        return float(max(n * share * self.numbers_per_row, room_to_widen) + 50 * len(self.centre))
+        return max(self._drawn(n), room_to_widen) + 50 * len(self.centre)
 
     def signs(self, counts: Counts, rng: np.random.Generator) -> Counts:
         """How many of each group's residuals are negative and positive, on a new last axis."""
@@ -143,7 +161,7 @@ class BandSample(Sample):
                 axis=1
             ) & fits.certified
             wanting = ~inside.all(axis=1) & hidden.any(axis=(1, 2))
-            numbers = (self.signs.sum() - hidden.sum()) * sampler.numbers_per_row
-            if not wanting.any() or 2 * numbers > _MOST_NUMBERS:
+            doubled = min(2 * (self.signs.sum() - hidden.sum()), self.signs.sum())
+            if not wanting.any() or doubled * sampler.numbers_per_row > _MOST_NUMBERS:
                 return Fits(fits.coef, inside)
             band = band + np.diff(band) * [-0.5, 0.5] * wanting[:, None, None]

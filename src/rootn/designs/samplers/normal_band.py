@@ -30,6 +30,7 @@ class NormalBand(BandSampler):
     """
 
     name = "band, on normal columns"
+    lowest_rung = 10**3
 
     def __init__(
         self,
@@ -46,10 +47,6 @@ class NormalBand(BandSampler):
         self.numbers_per_row = p + 2
         centre = self.ones * population.target[:1] - columns.offset
         super().__init__(population, noise, centre, loss, likely)
-
-    @property
-    def ladder(self) -> tuple[int, ...]:
-        return 10**3, 10**5, 10**7
 
     def moves(self, change: Array) -> tuple[Array, Array]:
         most = self.longest * np.linalg.norm(change @ self.axes.T, axis=-1)[..., None, :]
