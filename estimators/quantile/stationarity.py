@@ -57,7 +57,7 @@ def stationary(
             slope = linear[j] + (gamma * curved[j] * abs(edge) ** (gamma - 1) if curved[j] else 0)
             low, high = high, np.copysign(lam * slope, edge or sign) if lam else 0.0
         # No balance needs more than this, and a vast interval would swamp the sums.
-        most = 2 * (abs(tilt[j]) + 2 * mass * scale[j])
+        most = 2 * (abs(tilt[j]) + 2 * mass * scale[j]) or 1.0
         low, high = min(max(low, -most), most), min(max(high, -most), most)
         force[j] = (force[j] + (low + high) / 2) / scale[j]
         allowed[j] = IMBALANCE / 2 * (mass + abs(tilt[j]) / scale[j])

@@ -97,3 +97,12 @@ def test_unbounded_fits_on_runs_are_uncertified_and_spoil_no_others():
     fits = solve_runs(problem, runs, np.zeros((1, 3, 1)))
     assert fits.certified.tolist() == [[False, False, True]]
     assert fits.coef[0, 2, 0] == 2
+
+
+def test_with_no_rows_and_no_tilt_only_zero_is_certified():
+    runs = Runs(np.ones((1, 2)), np.zeros(0), np.zeros((1, 1, 2), dtype=np.int64), 1.0)
+    rows = runs.rows(np.zeros((1, 2)))
+    problem = Problem(rows, Absolute(), L1(), np.full((1, 2), 0.1), np.ones(2, bool))
+    coef = np.array([[[0, 0], [0, 0.01]]])
+    assert certify(problem, coef).tolist() == [[True, False]]
+    assert Batch.of(problem).certify_runs(runs, coef).tolist() == [[True, False]]
