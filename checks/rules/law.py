@@ -1,5 +1,6 @@
 """The rule for convergence in law, on Kolmogorov–Smirnov distances."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -28,6 +29,7 @@ from rootn.evidence import Evidence, Plot, Series, Verdict
 #: Horizontal slack, in units of the limit's scale. It keeps a blurred atom from counting as lost.
 SLACK = 0.02
 TOLERANCE = 0.05
+_SLACKS: list[float] = np.geomspace(SLACK, 1e3, 1024).tolist()
 
 
 @dataclass(frozen=True)
@@ -38,18 +40,37 @@ class Reference:
     cdf: Callable[[Array], Array]
     scale: float
     draws: float = inf
+    has_atom: bool = False
 
     @classmethod
     def from_draws(cls, name: str, draws: Array, scale: float) -> "Reference":
         ordered = np.sort(draws)
-        return cls(name, lambda x: ordered.searchsorted(x, "right") / len(draws), scale, len(draws))
 
-    def distance(self, values: Array) -> float:
+        def cdf(x: Array) -> Array:
+            return ordered.searchsorted(x, "right") / len(draws)
+
+        blur = 1e-9 * scale
+        heaviest = np.max(cdf(ordered + blur) - cdf(ordered - blur))
+        return cls(name, cdf, scale, len(draws), bool(heaviest > TOLERANCE))
+
+    def distance(self, values: Array, slack: float = SLACK) -> float:
         """The KS distance that is left when either law may be shifted by the slack."""
-        x, slack = np.sort(values), SLACK * self.scale
+        x, slack = np.sort(values), slack * self.scale
         steps = np.arange(len(x) + 1) / len(x)
         above, below = steps[1:] - self.cdf(x + slack), self.cdf(x - slack) - steps[:-1]
         return float(max(above.max(), below.max(), 0))
+
+    def closes_in(self, earlier: Array, later: Array, tolerance: float) -> bool:
+        """Whether values are gathering on an atom, which a KS distance shows only once they arrive.
+
+        It compares the least slack that brings each set of values within `tolerance`.
+        """
+
+        def gap(values: Array) -> float:
+            i = bisect_left(_SLACKS, True, key=lambda s: self.distance(values, s) <= tolerance)
+            return _SLACKS[i] if i < len(_SLACKS) else inf
+
+        return self.has_atom and gap(later) < STUCK * gap(earlier)
 
 
 def converges_in_law(
@@ -80,22 +101,37 @@ def converges_in_law(
         columns = runs.at(rung, size).T
         return [ref.distance(column) for ref, column in zip(references, columns, strict=True)]
 
+    def seen_at(rung: int, size: int, index: int) -> str:
+        distance = distances(rung, size)[index]
+        which = "the largest" if distance == max(distances(rung, size)) else "one"
+        return f"{which} distance is {distance:.3f}, for {references[index].name}"
+
+    def too_far(size: int, limit: float) -> Outcome:
+        """The outcome when some distances at the top are surely beyond the tolerance."""
+        found = distances(top, size)
+        order = sorted(range(len(found)), key=lambda i: -found[i])
+        for i in (i for i in order if found[i] > limit):
+            earlier, later = (runs.at(rung, size)[:, i] for rung in (MID, top))
+            if references[i].closes_in(earlier, later, tolerance):
+                continue
+            if all(found[i] > STUCK * distances(other, size)[i] for other in lower_rungs(regime)):
+                return failure(f"{seen_at(top, size, i)}, and is not shrinking", runs, regime, MID)
+            break
+        seen = seen_at(top, size, order[0])
+        return open_question(f"{seen}, but may still shrink: raise n", regime, MID)
+
     def decide() -> Outcome:
         for rung in rungs:
             for size in looks(1024, most):
                 found = distances(rung, size)
-                worst, index = max(found), int(np.argmax(found))
-                seen = f"the largest distance is {worst:.3f}, for {references[index].name}"
+                worst, seen = max(found), seen_at(rung, size, int(np.argmax(found)))
                 near = margin(size, HOLDS_RISK / len(rungs))
                 if worst + near <= tolerance:
                     return Verdict.HOLDS, f"at n = {runs.ladder[rung]:.3g} {seen}"
                 if rung < top and worst - near > tolerance:
                     break
-                if worst - margin(size, FAILS_RISK / len(references)) > tolerance:
-                    lower = (distances(other, size)[index] for other in lower_rungs(regime))
-                    if all(worst > STUCK * distance for distance in lower):
-                        return failure(f"{seen}, and is not shrinking", runs, regime, MID)
-                    return open_question(f"{seen}, but may still shrink: raise n", regime, MID)
+                if worst > (limit := tolerance + margin(size, FAILS_RISK / len(references))):
+                    return too_far(size, limit)
         return open_question(f"{seen}, too near the tolerance to tell: raise n", regime, MID)
 
     def figures(rung: int, size: int) -> tuple[float, float, float]:

@@ -59,3 +59,17 @@ def test_noise_whose_quantiles_are_solved_for_one_by_one_is_drawn_as_rows():
     laws = Logistic(), stats.logistic()
     names = [set_up(designs.linear([2, 0], noise=law), **LAD).sampler.name for law in laws]
     assert names == ["rows", "band, on normal columns"]
+
+
+def test_a_statistic_that_is_still_gathering_on_an_atom_does_not_fail_a_true_law():
+    # In the limit the intercept does not move with t, so its total variation is 0.
+    design = designs.linear([2, 0], atoms=8, intercept=1, noise=stats.expon())
+    options = LAD | {"intercept": True}
+    law = rootn.limit_law(design, **options)
+    true, false = (
+        rootn.check_path_law(design, limit=limit, seed=0, n_jobs=1, **options)
+        for limit in (law, law.replace(penalty_scale=1.1))
+    )
+    assert true.verdict is rootn.Verdict.UNDECIDED
+    assert "1.000, for the total variation of u[0]" in true.reason
+    assert false.verdict is rootn.Verdict.FAILS
