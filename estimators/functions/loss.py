@@ -10,12 +10,14 @@ import numpy as np
 from rootn.arguments import Array
 from rootn.estimators.functions.calls import EPS, Function
 from rootn.estimators.functions.exact import Parabola, Straight
-from rootn.estimators.functions.scan import POINTS, Scan
+from rootn.estimators.functions.scan import POINTS, Curve, Scan
 from rootn.estimators.functions.table import Table
 from rootn.estimators.losses import Kink, Loss, Squared, follows_residual
 
 #: Central differences step this share of the argument's size, for ρ' and for ρ''.
 FIRST, SECOND = 1e-5, 2e-4
+#: Residuals past the scan, where a loss in vast units may part from its built-in form.
+_BEYOND = np.outer([-1, 1], np.geomspace(1e9, 1e99, 31))
 _Y, _ETA = (a.ravel() for a in np.meshgrid([0, 0.25, 0.5, 1, 2], [-1.7, -0.6, 0.3, 0.9, 2.3]))
 
 
@@ -237,11 +239,13 @@ class OfResidual(Measured):
         left, centre, right = self._of(np.array([-1.0, 0.0, 1.0])).tolist()
         left, right = left - centre, right - centre
 
-        def equals(values: Array) -> bool:
-            return bool(np.all(np.abs(scan.values - centre - values) <= 16 * scan.noise))
+        def equals(form: Curve) -> bool:
+            near = np.abs(scan.values - centre - form(POINTS)) <= 16 * scan.noise
+            far = np.abs(scan.at(_BEYOND) - centre - form(_BEYOND)) > 1e-9 * form(_BEYOND)
+            return bool(near.all() and not far.any())
 
-        if min(left, right) > 0 and equals(np.maximum(-left * POINTS, right * POINTS)):
+        if min(left, right) > 0 and equals(lambda r: np.maximum(-left * r, right * r)):
             return Straight(self.rho, left, right)
-        if right > 0 and equals(right * POINTS**2):
+        if right > 0 and equals(lambda r: right * r**2):
             return Squared() if right == 1 else Parabola(self.rho, right)
         return self

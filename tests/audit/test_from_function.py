@@ -364,3 +364,10 @@ def test_a_mode_beyond_a_gap_is_still_drawn():
 
     _, y = designs.location(noise=Apart()).sample(400, 0)
     assert np.mean(y > 0) == pytest.approx(0.4, abs=0.1)
+
+
+def test_a_kink_beyond_the_scan_is_not_taken_for_a_parabola():
+    X, y = designs.linear([1, 0], noise=stats.t(2)).sample(200, 0)
+    huber, lasso = Huber(1e10), {"penalty": L1(), "lambdas": [0, 1e9]}
+    found = fit_path(X, 1e10 * y, loss=Loss.from_function(huber.value), **lasso)
+    np.testing.assert_allclose(found.coef, fit_path(X, 1e10 * y, loss=huber, **lasso).coef, 1e-5)
