@@ -1,6 +1,6 @@
 """How often each verdict is wrong, on true and false claims over wide families of designs.
 
-python benchmarks/calibration.py [--designs 9] [--seed 2000] [--jobs 2]
+python benchmarks/calibration.py [--designs 10] [--seed 2000] [--jobs 2]
 """
 
 import argparse
@@ -97,13 +97,14 @@ def run_cell(index, count, seed):
             counts["no limit", True, "refused"] += 1
 
     stream = Stream(seed).child(index)
+    count = count // 3 if loss in BAND else count  # Its rates take far longer to judge.
     search(FAMILIES[loss], judge, wrong=bool, key=key, count=count, stream=stream)
     return counts, wrong
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--designs", type=int, default=9, help="for each loss and penalty")
+    parser.add_argument("--designs", type=int, default=10, help="for each loss and penalty")
     parser.add_argument("--seed", type=int, default=2000)
     parser.add_argument("--jobs", type=int, default=2)
     args = parser.parse_args()

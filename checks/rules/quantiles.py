@@ -64,15 +64,15 @@ def keeps_size(
         return [all(q[b].high <= factor * q[a].low < inf for a, b in pairs) for q in bounds]
 
     def success(names: Iterable[str]) -> Outcome:
-        # Out of regime, an error that falls too fast can make a wrong rate look flat.
-        if regime and regime(LOW):
-            return open_question("", regime, LOW)
         if not at_least and np.mean(runs.at(TOP, runs.count(TOP))[:, 0] == 0) > 0.9:
             return Verdict.UNDECIDED, "it is exactly 0, so it has no exact rate: pass at_least=True"
         moves = "grow by less than" if at_least else "stay within"
         return Verdict.HOLDS, f"its {' and '.join(names)} {moves} a factor {factor:g}"
 
     def decide() -> Outcome:
+        # Out of regime, an error that falls too fast can even make a wrong rate look flat.
+        if regime and regime(LOW):
+            return open_question("", regime, LOW)
         for size in looks(512, most):
             if all(steady(size, LEVELS)):
                 return success(LEVELS)
