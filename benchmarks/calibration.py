@@ -1,6 +1,6 @@
 """How often each verdict is wrong, on true and false claims over wide families of designs.
 
-python benchmarks/calibration.py [--designs 10] [--seed 2000] [--jobs 2]
+python benchmarks/calibration.py [--designs 10] [--seed 3000] [--jobs 2]
 """
 
 import argparse
@@ -105,7 +105,7 @@ def run_cell(index, count, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--designs", type=int, default=10, help="for each loss and penalty")
-    parser.add_argument("--seed", type=int, default=2000)
+    parser.add_argument("--seed", type=int, default=3000)
     parser.add_argument("--jobs", type=int, default=2)
     args = parser.parse_args()
     jobs = (delayed(run_cell)(i, args.designs, args.seed) for i in range(len(CELLS)))

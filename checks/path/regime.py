@@ -35,7 +35,7 @@ def limit_regime(experiment: Experiment, tolerance: float = 0.01) -> Regime:
         return (
             _signs(experiment, experiment.likely, n)
             or _remainder(experiment)
-            or _penalty(experiment, n)
+            or _penalty(experiment, n, experiment.law.sd, 0.5)
             or _weight(experiment)
             or _rounding(experiment)
             or _normality(experiment, n)
@@ -57,9 +57,11 @@ def error_regime(experiment: Experiment) -> Regime:
             return f"λ_n only falls to {fall:.2g} of itself over the last step: spread the ladder"
         stretch = _stretch(experiment, n)
         likely = experiment.law.sample(experiment.points(9) * stretch, 256, rng=0)
+        # The error's size is set where the path has moved furthest, so J_n must be near J∞ there.
+        usual = np.median(np.abs(likely).max(axis=1), axis=0) / max(stretch, 1)
         return (
             _signs(experiment, likely, n)
-            or _penalty(experiment, n, stretch)
+            or _penalty(experiment, n, np.maximum(experiment.law.sd, usual), 0.25, stretch)
             or _normality(experiment, n)
         )
 
@@ -91,13 +93,15 @@ def _remainder(experiment: Experiment) -> str:
     return ""
 
 
-def _penalty(experiment: Experiment, n: int, stretch: float = 1.0) -> str:
+def _penalty(
+    experiment: Experiment, n: int, reach: Array, most: float, stretch: float = 1.0
+) -> str:
     """What J_n adds to J∞ must be small: while it pins a coordinate, the distance stays flat."""
     law, own = experiment.law, experiment.law.limit_penalty
-    v = np.outer([-1, 1], law.sd)
+    v = np.outer([-1, 1], reach)
     extra = local_penalty(experiment.penalty, law.target, v, n) - own.value(v, law.active)
     slopes = stretch * experiment.points(2)[-1] * np.abs(extra / v).max(axis=0) * law.penalised
-    if (push := np.max(np.abs(np.linalg.inv(law.hessian)) @ slopes / law.sd)) > 0.5:
+    if (push := np.max(np.abs(np.linalg.inv(law.hessian)) @ slopes / law.sd)) > most:
         return f"at n = {n:.3g}, J_n is far enough from J∞ to push the fit {push:.2g} sd"
     return ""
 

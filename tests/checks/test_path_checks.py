@@ -271,3 +271,14 @@ def test_band_fits_say_that_they_are_local_only_when_they_are():
 
     assert "minimum within" in notes(L0())[0]
     assert notes(L1()) == ()
+
+
+@pytest.mark.parametrize("scale", [0.003, 0.007])
+def test_a_wrong_rate_does_not_hold_while_the_penalty_still_bends_the_path(scale):
+    design = designs.linear([5.6], scales=[scale], atoms=12, fixed=True)
+    options = {"loss": Squared(), "penalty": Bridge(3)}
+    evidence = rootn.check_path_rate(design, rate=0.45, **options)
+    assert "J_n is far enough from J∞" in evidence.reason
+    higher = {"n": (1e8, 1e10, 1e12), **options}
+    assert rootn.check_path_rate(design, rate=0.45, **higher).verdict == "fails"
+    assert rootn.check_path_rate(design, **higher).verdict == "holds"
