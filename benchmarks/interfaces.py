@@ -92,7 +92,7 @@ CASES = {
     "L1 logistic limit, rows": path(glm(), loss=Logistic()),
     "L1 Huber limit, rows": path(linear(), loss=Huber()),
     "L1 LAD limit, band": path(linear(3, atoms=16), loss=Absolute()),
-    "L1 LAD limit, rows": path(linear(3), loss=Absolute()),
+    "L1 LAD limit, normal columns": path(linear(3), loss=Absolute()),
     "lasso law, p = 5": path(linear(atoms=128), rootn.check_path_law),
     "lasso law, p = 50": path(linear(50, atoms=128), rootn.check_path_law),
     "lasso rate": path(linear(atoms=128), rootn.check_path_rate),
