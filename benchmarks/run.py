@@ -5,8 +5,7 @@ import sys
 from pathlib import Path
 
 #: Timings. The long runs on many seeds have commands of their own.
-NAMES = ("verdicts", "paths", "structured_paths", "quantile_paths", "subsets")
-NAMES += ("interfaces", "commands", "suite", "report")
+NAMES = ("waits", "paths", "structured_paths", "quantile_paths", "subsets", "suite", "report")
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or NAMES:

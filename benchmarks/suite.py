@@ -2,7 +2,7 @@
 
 import tempfile
 
-from commands import measured
+from waits import measured
 
 RUNS = {
     "quick, 2 workers, cold": "-n2 --rootn-profile=quick",
@@ -16,7 +16,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as cache:
         for name, options in RUNS.items():
             with tempfile.TemporaryDirectory() as folder:
-                command = f"pytest --pyargs rootn.claims {options}"
-                print(
-                    f"| {name} | {measured(command, folder, NUMBA_CACHE_DIR=cache)} |", flush=True
-                )
+                command = f"$ pytest --pyargs rootn.claims {options}"
+                usage = measured(command, folder, NUMBA_CACHE_DIR=cache)
+            assert not usage.code, usage.output
+            print(f"| {name} | {usage.wall:.2f} | {usage.megabytes:.0f} |", flush=True)
