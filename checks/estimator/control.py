@@ -7,7 +7,7 @@ control's own on further data sets. This is exact however poor the control is.
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -124,23 +124,41 @@ def learned(
     return at
 
 
-@dataclass(frozen=True)
-class _Regression:
-    features: Features
-    recipe: Recipe
+class _Linear(NamedTuple):
     centre: Array
     slopes: Array
     intercept: Array
+
+    def __call__(self, x: Array) -> Array:
+        return self.intercept + (x - self.centre) @ self.slopes
+
+
+@dataclass(frozen=True)
+class _Regression:
+    """On the features, and then again with their products with its `leading` fitted values.
+
+    Those products are the second term of a smooth estimator's expansion.
+    """
+
+    features: Features
+    recipe: Recipe
+    leading: int
+    first: _Linear
     left: float
+    second: _Linear | None = None
 
     @property
     def is_exact(self) -> bool:
         return self.recipe.degree <= 2 and self.left < _NEGLIGIBLE
 
+    def with_products(self, x: Array) -> Array:
+        products = self.first(x)[..., : self.leading, None] * (x - self.first.centre)[..., None, :]
+        return np.concatenate([x, products.reshape(*x.shape[:-1], -1)], axis=-1)
+
     def __call__(self, data: Any, n: int, size: int, truth: Array) -> Array:
-        found = _described(self.features, data, [self.recipe], len(self.centre))
-        predicted = self.intercept + (found - self.centre) @ self.slopes
-        return predicted if np.isfinite(predicted).all() else self.intercept
+        x = _described(self.features, data, [self.recipe], len(self.first.centre))
+        predicted = self.second(self.with_products(x)) if self.second else self.first(x)
+        return predicted if np.isfinite(predicted).all() else self.first.intercept
 
 
 def _described(features: Features, data: Any, recipes: Sequence[Recipe], width: int) -> Array:
@@ -171,18 +189,26 @@ def _regressions(
     for recipe, x in zip(recipes, np.split(described[usable], ends[:-1], axis=1), strict=True):
         if 2 * x.shape[1] > len(x):
             continue
-        centre, scale = x.mean(axis=0), np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), np.inf)
-        u, singular, vt = np.linalg.svd((x - centre) / scale, full_matrices=False)
-        kept = singular > 1e-4 * singular[0]
-        intercept = np.where(np.ptp(values, axis=0) > 0, values.mean(axis=0), values[0])
-        u, loadings = u[:, kept], u[:, kept].T @ (values - intercept)
-        slopes = vt[kept].T / singular[kept] @ loadings / scale[:, None]
-        # Each residual as it would be, had its own fit been left out.
-        spare = np.maximum(1 - 1 / len(u) - (u**2).sum(axis=1, keepdims=True), 1e-6)
-        residuals = (values - intercept - u @ loadings) / spare
-        left = _left(values[:, :leading], residuals[:, :leading])
-        found.append(_Regression(features, recipe, centre, slopes, intercept, left))
+        best = _Regression(features, recipe, leading, *_least_squares(x, values, leading))
+        if 2 * x.shape[1] * (1 + leading) <= len(x) and best.left < _USELESS:
+            second, left = _least_squares(best.with_products(x), values, leading)
+            best = replace(best, second=second, left=left) if left < 0.9 * best.left else best
+        found.append(best)
     return found
+
+
+def _least_squares(x: Array, values: Array, leading: int) -> tuple[_Linear, float]:
+    """With the variance that it leaves in the `leading` columns of other fits."""
+    centre, scale = x.mean(axis=0), np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), np.inf)
+    u, singular, vt = np.linalg.svd((x - centre) / scale, full_matrices=False)
+    kept = singular > 1e-4 * singular[0]
+    intercept = np.where(np.ptp(values, axis=0) > 0, values.mean(axis=0), values[0])
+    u, loadings = u[:, kept], u[:, kept].T @ (values - intercept)
+    slopes = vt[kept].T / singular[kept] @ loadings / scale[:, None]
+    # Each residual as it would be, had its own fit been left out.
+    spare = np.maximum(1 - 1 / len(u) - (u**2).sum(axis=1, keepdims=True), 1e-6)
+    residuals = (values - intercept - u @ loadings) / spare
+    return _Linear(centre, slopes, intercept), _left(values[:, :leading], residuals[:, :leading])
 
 
 def _left(values: Array, residuals: Array) -> float:
