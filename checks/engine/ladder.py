@@ -77,6 +77,8 @@ class Ladder:
     sizes: tuple[int, ...]
     cost: Callable[[int], Cost] | None = None
     seconds: float = 0.0
+    #: Why nothing can be refuted at these sizes, or "" if it can.
+    excuse: Callable[[tuple[int, ...]], str] = lambda sizes: ""
     _costs: dict[int, Cost] = field(default_factory=dict)
     _reach: Reach = field(default_factory=list)
     _settled: bool = False

@@ -32,6 +32,7 @@ from rootn.evidence import Evidence
 #: Three fits on these cost about what one does on the usual ladder.
 _LADDER = (100, 500, 2_500)
 _PILOT = 1024
+_MOST_OFF = 0.25
 _LEVELS = np.array([0.1, 0.3, 0.5, 0.7, 0.9])
 
 
@@ -86,12 +87,19 @@ def check_bootstrap(
 
     fits, pilot = (study.replicate(name, errors, 3 * p) for name in ("bootstrap", "pilot"))
 
+    def offset(ladder: tuple[int, ...]) -> float:
+        """With m of n, a resample's centre is off by a known share of an sd. 0 unless it falls."""
+        mid, top = ladder[MID], ladder[TOP]
+        return (size(top) / top) ** rate if size(top) / top < 0.99 * (size(mid) - 1) / mid else 0
+
+    def excuse(ladder: tuple[int, ...]) -> str:
+        share = f"m is still {size(ladder[TOP]) / ladder[TOP]:.0%} of n"
+        return f"{share}, and a smaller m would tell sooner" if offset(ladder) > _MOST_OFF else ""
+
     @cache
     def law(ladder: tuple[int, ...]) -> tuple[Law, float]:
         """The law of the error at the top, and how far the centre of a resample is from it."""
-        shares = [(size(n) / n) ** rate for n in (ladder[MID], ladder[TOP])]
-        # With m of n, that centre is off by a known share of an sd, which must itself vanish.
-        off = min(shares[1], 0.25) if shares[1] < 0.9 * shares[0] else 0.0
+        off = min(offset(ladder), _MOST_OFF)
         widened = Tolerances(
             usual.sd + 1.5 * off, usual.mean + off, usual.shape + off, usual.slack + 3 * off
         )
@@ -120,7 +128,7 @@ def check_bootstrap(
         return Means(check, [scores], source, patience=0.25, explained=off > usual.sd)
 
     rules: list[Rule] = [study.means(same_law, fits), study.means(independent, fits)]
-    return study.judge("bootstrap", fits, rules, until_one_fails=True)
+    return study.judge("bootstrap", fits, rules, until_one_fails=True, excuse=excuse)
 
 
 def _covariances(law: Law, tolerance: float) -> Scores:

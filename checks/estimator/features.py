@@ -19,19 +19,20 @@ _MOST_RESPONSES, _MOST_CUBED = 12, 6
 
 def arrays(data: Any) -> Iterator[NDArray[Any]]:
     """The numeric arrays in a data set, however it is put together."""
-    if isinstance(data, Mapping):
-        data = tuple(data.values())
-    elif is_dataclass(data):
-        data = tuple(getattr(data, field.name) for field in fields(data))
-    if isinstance(data, tuple | list) and len(data) <= _MOST_NUMBERS:
-        for part in data:
+    if isinstance(data, np.ndarray):
+        if data.dtype.kind in "biuf":
+            yield np.asarray(data)
+    elif isinstance(data, tuple | list):
+        for part in data if len(data) <= _MOST_NUMBERS else ():
             yield from arrays(part)
+    elif isinstance(data, Mapping):
+        yield from arrays(tuple(data.values()))
+    elif is_dataclass(data):
+        yield from arrays(tuple(getattr(data, field.name) for field in fields(data)))
     elif hasattr(data, "select_dtypes"):
         yield data.select_dtypes(["number", "bool"]).to_numpy(float)
     elif hasattr(data, "__array__") or isinstance(data, Real):
-        array = np.asarray(data)
-        if array.dtype.kind in "biuf":
-            yield array
+        yield from arrays(np.asarray(data))
 
 
 class Recipe(NamedTuple):
@@ -47,7 +48,8 @@ class _Table:
 
     places: list[tuple[int, int]]
     centres: Array
-    scales: Array
+    #: One over each column's sd.
+    shrinkage: Columns
     #: Row j holds the standardised linear prediction of column j from the others.
     indices: Columns
 
@@ -58,17 +60,19 @@ class _Table:
         indices = np.eye(len(places)) - precision / np.diag(precision)[:, None]
         spreads = (indices @ ((values.T - values.mean(axis=1)) / values.std(axis=1)).T).std(axis=1)
         indices /= np.maximum(spreads, 1e-3)[:, None]
-        return cls(places, values.mean(axis=1), values.std(axis=1), indices.astype(np.float32))
+        shrinkage = (1 / values.std(axis=1, keepdims=True)).astype(np.float32)
+        return cls(places, values.mean(axis=1), shrinkage, indices.astype(np.float32))
 
     def means(self, found: list[NDArray[Any]], recipe: Recipe) -> Iterator[NDArray[Any]]:
         columns = [_columns(found[i])[j] for i, j in self.places]
         if recipe.degree == 1:
             yield np.array([column.sum() / len(column) for column in columns])
             return
-        z = np.ones((len(columns) + 1, len(columns[0])), np.float32)
-        for row, column, centre in zip(z[1:], columns, self.centres, strict=True):
-            np.subtract(column, centre, out=row, casting="unsafe")
-        z[1:] /= self.scales.astype(np.float32)[:, None]
+        z = np.empty((len(columns) + 1, len(columns[0])), np.float32)
+        z[0] = 1
+        for j, column in enumerate(columns):
+            z[1 + j] = column - self.centres[j]
+        z[1:] *= self.shrinkage
         yield _monomials(z, recipe.degree)
         if recipe.degree == 3:
             np.tanh(z[1:], out=z[1:])
@@ -89,19 +93,20 @@ def _columns(array: NDArray[Any]) -> NDArray[Any]:
     """With the observations, which lie along its longest axis, last."""
     if array.ndim == 1:
         return array[None]
-    return np.moveaxis(array, int(np.argmax(array.shape)), -1).reshape(-1, max(array.shape))
+    length = max(array.shape)
+    return array.swapaxes(array.shape.index(length), -1).reshape(-1, length)
 
 
 @cache
-def _upper(size: int) -> tuple[NDArray[np.intp], ...]:
-    return np.triu_indices(size)
+def _upper(size: int) -> NDArray[np.intp]:
+    return np.flatnonzero(np.tri(size).T)
 
 
 def _monomials(z: Columns, degree: int) -> NDArray[Any]:
     """The first row of `z` is 1, so products of `degree` rows hold the lower degrees too."""
     blocks = [z] if degree == 2 else [z[i:] * z[i] for i in range(len(z))]
-    products = ((block @ z[-len(block) :].T)[_upper(len(block))] for block in blocks)
-    return np.asarray(np.concatenate(list(products)) / z.shape[1])
+    products = [(block @ z[-len(block) :].T).take(_upper(len(block))) for block in blocks]
+    return np.asarray(np.concatenate(products) / z.shape[1])
 
 
 class Features:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple, TypeAlias, TypedDict, TypeVar
 
 import numpy as np
@@ -20,6 +20,7 @@ from rootn.checks.engine.experiment import (
 )
 from rootn.checks.engine.ladder import ATTEMPTS, Cost, Ladder, measured
 from rootn.checks.engine.seeds import stream_for
+from rootn.checks.estimator import rare
 from rootn.checks.estimator.estimate import Estimate, labels_of, numbers
 from rootn.checks.rules.base import all_of
 from rootn.checks.rules.means import Means, has_means
@@ -236,7 +237,13 @@ class Study:
         return rule
 
     def judge(
-        self, check: str, fits: Replications, rules: Sequence[Rule], until_one_fails: bool = False
+        self,
+        check: str,
+        fits: Replications,
+        rules: Sequence[Rule],
+        *,
+        until_one_fails: bool = False,
+        excuse: Callable[[tuple[int, ...]], str] = lambda sizes: "",
     ) -> Evidence:
         """The evidence on all `rules`, on as high a ladder as they need and can afford."""
         share = WRONG_FAILS / len(rules)
@@ -245,6 +252,7 @@ class Study:
         def climb() -> None:
             if self._climbs:
                 self.ladder.cost = partial(self._cost, fits)
+            self.ladder.excuse = cache(lambda sizes: excuse(sizes) or self._dormancy(fits, sizes))
             self.ladder.start()
             while True:
                 findings = []
@@ -268,6 +276,16 @@ class Study:
         """Whether a replication takes less than ten times as long as its data do to draw."""
         drawing = self._cost(self.replicate("drawing", lambda *_: np.zeros(1)), n)
         return self._cost(fits, n).seconds < 10 * drawing.seconds
+
+    def _dormancy(self, fits: Replications, sizes: tuple[int, ...]) -> str:
+        rng, untouched = (self.stream.child("random").generator() for _ in "12")
+        for _, data_sets in self._draw(sizes[0], 1, rng).runs:
+            list(data_sets)
+        data = self.replicate("constants", partial(rare.constants, bool(self.batch)), 3)
+        dormant = rare.are_dormant(
+            data.on(sizes), fits.on(sizes), rng.random() != untouched.random()
+        )
+        return "the data have hardly begun to vary" if dormant else ""
 
     def _cost(self, fits: Replications, n: int) -> Cost:
         """NaN, which nothing affords, if the user's functions cannot be run at n."""

@@ -15,7 +15,7 @@ from rootn.checks.rules.base import WRONG_HOLDS
 from rootn.checks.rules.bounds import ranks
 from rootn.checks.rules.scores import Measured
 from rootn.checks.rules.stopping import drawn
-from rootn.checks.rules.trend import Finding, Outcome, facts, refuted, trend, unsettled
+from rootn.checks.rules.trend import Finding, Outcome, dissolving, facts, refuted, trend, unsettled
 from rootn.evidence import Evidence, Verdict
 
 FALLING, FACTOR = 0.75, 1.4
@@ -56,15 +56,7 @@ class _Errors:
         return np.array([np.maximum(low, -high).clip(0), np.maximum(-low, high)])
 
     def dissolving(self, entry: int, earlier: int, later: int, size: int) -> bool:
-        """Whether a value that most estimates share is getting rarer, as with rare events."""
-
-        def share(n: int) -> tuple[float, float]:
-            values = self.signed(n, size)[:, entry]
-            most = np.unique(values, return_counts=True)[1].max() / len(values)
-            return most, (most * (1 - most) + 1 / len(values)) / len(values)
-
-        (before, noise), (after, more) = share(earlier), share(later)
-        return before > 0.5 and before - after > 3.3 * math.sqrt(noise + more)
+        return bool(dissolving(*(self.signed(n, size)[:, [entry]] for n in (earlier, later)))[0])
 
     def strays(self, size: int) -> bool:
         """Whether the worst 1% of errors are not seen to get rarer, as with a wrong root."""
@@ -90,7 +82,7 @@ class _Errors:
             higher and self.dissolving(entry, self.sizes[TOP], higher, _SCOUTS)
         ):
             return unsettled(f"{seen}, but the estimate is only starting to vary", 100)
-        return refuted(seen, decay, self.sizes, self.runs.on(self.sizes).error(TOP))
+        return refuted(seen, decay, self.ladder, self.runs.on(self.sizes).error(TOP))
 
     def finding(self, check: str, decide: Callable[[], Outcome], **fields: object) -> Finding:
         allowed, runs = budget.current(), self.runs.on(self.sizes)

@@ -51,7 +51,7 @@ def looks(most: int) -> Iterator[int]:
     size = 64
     while size < most:
         yield size
-        size += min(size, 256 * max(1, size // 1280))
+        size += min(size, 256 * max(1, size // 2560))
     yield most
 
 
@@ -146,13 +146,17 @@ class _Judge:
         if lost > _FEW_LOST:
             reason = f"the rest agree, but {lost:.1%} of fits gave no value. {self.fits.error(TOP)}"
             return Outcome(Verdict.UNDECIDED, reason.strip(), "a fit that gives a value")
+        # What was settled early can be measured better by now, at no cost in fits.
+        for wagers in self.wagers:
+            if wagers.size < self.size and not wagers.scores.binary:
+                wagers.look(self.size)
         at = f"at n = {self.sizes[TOP]:.3g} {self.worst().seen()}"
         hinted = [(w, w.hinted) for w in self.wagers]
         if self.statement.explained or not any(which.any() for _, which in hinted):
             return Outcome(Verdict.HOLDS, at)
         for size in _doubling(max(self.size, 1024)):
             found = self.trend(hinted, size)
-            if found.smaller.all():
+            if found.smaller.all() and not self.crossed(hinted, size):
                 return Outcome(Verdict.HOLDS, f"{at}, and what can be measured is shrinking")
         if found.stuck.any() and any((w.hinted & w.clear_of(0, 6)).any() for w in self.wagers):
             return self.near_the_edge()
@@ -175,7 +179,7 @@ class _Judge:
                     return unsettled(
                         f"{seen}, but it is smaller at n = {n:.3g}", n / self.sizes[TOP]
                     )
-                return refuted(seen, found.ruled_out[worst], self.sizes, self.fits.error(TOP))
+                return refuted(seen, found.ruled_out[worst], self.ladder, self.fits.error(TOP))
         if self.most:
             return Outcome(Verdict.UNDECIDED, f"{seen}, but may shrink", f"replications={8 * most}")
         return unsettled(f"{seen}, but may still shrink")
@@ -188,6 +192,8 @@ class _Judge:
             return self.shrinking(found)
         if found.growing.any():
             return unsettled(f"{worst.seen()}, and it grows with n")
+        if self.statement.explained:
+            return unsettled(f"{worst.seen()}, in part through a remainder that vanishes", 100)
         tighter = worst.scores.tolerance * worst.distance.max() / 3
         reason = f"{worst.seen()}: it is not seen to shrink, nor to be beyond the tolerance"
         return Outcome(Verdict.UNDECIDED, reason, f"tolerance={tighter:.1g}, which can refute it")
@@ -232,6 +238,17 @@ class _Judge:
         patience = self.statement.patience
         effort = np.maximum(patience / error, patience * math.sqrt(size / 860))
         return trend(found, self.sizes, effort * (size >= 1024))
+
+    def crossed(self, chosen: Sequence[tuple[Wagers, Mask]], size: int) -> bool:
+        """Whether a discrepancy has passed through 0 on its way, and so is not shrinking."""
+        low, mid = (self.statement.source(self.sizes[rung]) for rung in (LOW, MID))
+        for wagers, which in chosen:
+            if which.any() and not (self.statement.uniform or wagers.scores.searched):
+                found = [s.discrepancy(wagers.scores_at(s, size), size).value for s in (low, mid)]
+                way = np.sign(wagers.found.value)
+                if (way * np.array(found) < wagers.distance).all(axis=0)[which].any():
+                    return True
+        return False
 
     def furthest(self, chosen: Sequence[tuple[Wagers, Mask]], size: int) -> int:
         value, error = self.sized(chosen, self.sizes[TOP], size // 2)

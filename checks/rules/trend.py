@@ -11,6 +11,7 @@ import numpy as np
 
 from rootn.arguments import Array, Mask
 from rootn.checks.engine.experiment import LOW, MID, TOP
+from rootn.checks.engine.ladder import Ladder
 from rootn.checks.rules.base import SHORTEST_STEP
 from rootn.checks.rules.scores import Measured
 from rootn.evidence import Evidence, Verdict
@@ -61,11 +62,31 @@ def trend(sizes: Sequence[Measured], ladder: Sequence[int], effort: Array | floa
         share = np.clip(top.value / low.value, 0, 1) ** (math.log(last) / math.log(whole))
         decay = np.log(mid.value / top.value) / math.log(last)
     levelling = (excess(mid, share) > 3) & (late <= 0.125) & (excess(mid, last**-0.01) > -2)
+    # Near a constant, each fall is a small part of the one before. Under a logarithm it is not.
+    before = (low.value - mid.value) * math.log(last) / math.log(max(whole / last, SHORTEST_STEP))
+    lasting = (before > 0) & (mid.value - top.value > whole**-0.1 * before)
+    shrinking = (by_mid < -3.3) | (lasting & (excess(mid, 1) < -3.3))
     stuck = (by_mid > -2) & (flat | (late <= DECAYS[0]) | (levelling & (effort >= 0.5)))
-    shrinking = by_mid < -3.3
+    stuck &= ~shrinking
     return Trend(
         shrinking, ~stuck & (shrinking | (by_low < -3)), stuck, excess(mid, 1) > 3.3, overall, decay
     )
+
+
+def modal_share(rows: Array) -> Array:
+    """For each column, the share of rows that have its most common value."""
+    counts = [np.unique(column, return_counts=True)[1].max() for column in rows.T]
+    return np.array(counts) / len(rows)
+
+
+def dissolving(earlier: Array, later: Array) -> Mask:
+    """Whether a value that most rows share is getting rarer with n, as with rare events."""
+    before, after = modal_share(earlier), modal_share(later)
+    noise = sum(
+        (share * (1 - share) + 1 / len(rows)) / len(rows)
+        for share, rows in ((before, earlier), (after, later))
+    )
+    return np.asarray((before > 0.5) & (before - after > 3.3 * np.sqrt(noise)))
 
 
 class Outcome(NamedTuple):
@@ -88,15 +109,18 @@ def unsettled(reason: str, higher: float = 10) -> Outcome:
     return Outcome(Verdict.UNDECIDED, reason, higher=higher)
 
 
-def refuted(seen: str, decay: float, ladder: Sequence[int], error: str) -> Outcome:
+def refuted(seen: str, decay: float, ladder: Ladder, error: str) -> Outcome:
     """`fails`, unless a true claim would look the same. `error` is one that a fit raised."""
     if error:
         reason = f"{seen}, but some fits gave no value. {error}"
         return Outcome(Verdict.UNDECIDED, reason, "a fit that does not raise")
-    if ladder[TOP] < SHORTEST_STEP * ladder[MID]:
-        return unsettled(f"{seen}, but {ladder[MID]} to {ladder[TOP]} is too short a step to tell")
+    mid, top = ladder.sizes[MID], ladder.sizes[TOP]
+    if top < SHORTEST_STEP * mid:
+        return unsettled(f"{seen}, but {mid} to {top} is too short a step to tell")
+    if excuse := ladder.excuse(ladder.sizes):
+        return unsettled(f"{seen}, but {excuse}", 1e4)
     ruled_out = f"a decay of n^-{decay:g} or faster is ruled out"
-    return Outcome(Verdict.FAILS, f"not converging by n = {ladder[TOP]:.3g}: {seen}; {ruled_out}")
+    return Outcome(Verdict.FAILS, f"not converging by n = {top:.3g}: {seen}; {ruled_out}")
 
 
 def facts(outcome: Outcome, ladder: Sequence[int]) -> dict[str, str]:

@@ -108,3 +108,21 @@ def test_rows_stay_together(form):
 def test_data_with_no_rows_need_a_resampler():
     with pytest.raises(InvalidArgument, match="Pass resample="):
         rootn.check_bootstrap(mean, lambda n, rng: (n, rng.normal(size=n)), 0)
+
+
+@pytest.mark.parametrize("exponent", [0.9, 0.98])
+@pytest.mark.parametrize("threshold", [0, 1])
+def test_an_m_that_falls_slowly_against_n_refutes_nothing(exponent, threshold):
+    def m(n):
+        return round(n**exponent)
+
+    evidence = rootn.check_bootstrap(
+        lambda data: max(data[1] - threshold / data[0] ** 0.5, 0),
+        lambda n, rng: (n, rng.normal() / n**0.5),
+        0,
+        m=m,
+        resample=lambda data, rng: (m(data[0]), data[1] + rng.normal() / m(data[0]) ** 0.5),
+        n=(100, 1_000, 10_000),
+    )
+    assert evidence.verdict == "undecided"
+    assert "a higher ladder" in evidence.facts["needs"]

@@ -53,3 +53,11 @@ def test_an_entry_with_a_faster_rate_does_not_set_it(rate, verdict):
         return data[1] * [1, 1000 / np.sqrt(data[0])]
 
     assert rootn.check_rate(estimator, means((2,)), [0, 0], rate=rate, **LADDER).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("error", "verdict"),
+    [(lambda n: 1 / np.log(np.log(n)), "undecided"), (lambda n: 0.3 + n**-0.5, "fails")],
+)
+def test_falls_that_last_are_no_approach_to_a_constant(error, verdict):
+    assert rootn.check_consistency(error, lambda n, rng: n, 0).verdict == verdict

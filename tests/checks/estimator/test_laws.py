@@ -151,3 +151,10 @@ def test_a_given_influence_saves_fits():
     options = {"limit": stats.norm, "influence": lambda x: x, "n": (10, 50, 250)}
     assert rootn.check_limit(fit, normal, 0, **options).verdict == "holds"
     assert fit.calls < 5000
+
+
+@pytest.mark.parametrize(("claimed", "verdict"), [(0, "holds"), (0.06, "undecided")])
+def test_a_discrepancy_that_has_changed_its_sign_is_not_shrinking(claimed, verdict):
+    """The bias is 0.25 sd at the low rung, and 0.025 at the top."""
+    found = limit(lambda data: data[1] + 2.5 / data[0], stats.norm(claimed))
+    assert found.verdict == verdict

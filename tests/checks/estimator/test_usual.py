@@ -29,11 +29,11 @@ def two_stage(data):
     return Estimate(slope, np.linalg.norm(z * (y - slope * x)) / abs(z @ x))
 
 
-def test_two_stage_least_squares_holds_from_a_third_of_the_plain_fits():
+def test_two_stage_least_squares_holds_within_5000_fits():
     fit = Counted(two_stage)
     evidence = rootn.check_estimator(fit, instrumented, 1, n=(200, 800, 3200))
     assert list(verdicts(evidence).values()) == ["holds"] * 5
-    assert fit.calls <= 17_836 / 3
+    assert fit.calls <= 5000
     assert sum(part.wrong_fails for part in evidence.parts) == pytest.approx(evidence.wrong_fails)
 
 
