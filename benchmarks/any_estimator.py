@@ -43,8 +43,11 @@ class Fits:
         return n, *np.hstack(blocks[start // 64 : (start + size) // 64])
 
 
-def claims(sd, off):
-    """For each, its name and a function of the options. They are `off` by so many tolerances."""
+def claims(sd, off, lean):
+    """For each, its name and a function of the options. They are `off` by so many tolerances.
+
+    `lean` is the sign of any bias that the estimator has at the top n.
+    """
 
     def error(data):
         return data[1]
@@ -76,7 +79,8 @@ def claims(sd, off):
     for by in {off, -off}:
         yield "`check_limit`: sd", limit(0, 1 + 0.03 * by)
         if off:
-            yield "`check_limit`: mean", limit(0.05 * by, 1)
+            hidden = ", partly hidden by a bias" * (by * lean > 0)
+            yield f"`check_limit`: mean{hidden}", limit(0.05 * by, 1)
         yield "`check_standard_error`", spread(1 + 0.03 * by)
         for level in (0.05, 0.1):
             yield "`check_coverage`", coverage(1 - level, 1 - level + 0.01 * by)
@@ -88,8 +92,10 @@ def verdicts(models, seeds, most):
     tally = defaultdict(Counter)
     for seed, name in product(range(seeds), models):
         fits = Fits(MODELS[name], seed)
+        errors = fits(LADDER[-1], None, 32_768)[1]
+        lean = np.sign(errors.mean()) * (stats.ttest_1samp(errors, 0).pvalue < 0.05)
         for off in most:
-            for claim, check in claims(fits.model.sd, off):
+            for claim, check in claims(fits.model.sd, off, lean):
                 fits.read.clear()
                 found = check(sample=fits, n=LADDER, batch=4096, replications=most[off], seed=seed)
                 for part in found.parts or [found]:
@@ -132,7 +138,7 @@ def cost():
     for name, fit, sample, truth in fitters():
         rng, started = np.random.default_rng(0), time.process_time()
         for _ in range(200):
-            read(fit(sample(LADDER[-1], rng)))
+            read(fit(sample(10_000, rng)))
         plain = (time.process_time() - started) * PLAIN_FITS / 200
         calls, started = [], time.process_time()
 
@@ -140,7 +146,7 @@ def cost():
             calls.append(None)
             return fit(data)
 
-        verdict = rootn.check_estimator(counted, sample, truth, n=LADDER).verdict
+        verdict = rootn.check_estimator(counted, sample, truth).verdict
         seconds = time.process_time() - started
         print(
             f"| {name} | `{verdict}` | {len(calls):,} | {seconds:.1f} | {plain:.1f} |", flush=True
@@ -150,6 +156,6 @@ def cost():
 if __name__ == "__main__":
     {
         "calibration": lambda: verdicts(MODELS, 2, {0: 49_152, 1: 24_576}),
-        "sensitivity": lambda: verdicts(list(MODELS)[3:8], 1, {2.5: None}),
+        "sensitivity": lambda: verdicts(list(MODELS)[:10], 1, {2.5: None}),
         "cost": cost,
     }[sys.argv[1]]()

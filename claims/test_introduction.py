@@ -6,10 +6,12 @@ from scipy import stats
 
 import rootn
 from rootn import Evidence, designs, strategies
-from rootn.claims.models.pinned import ALL_T, CORRELATED, FREE, ORTHOGONAL, confounded
+from rootn.claims.models import moving
+from rootn.claims.models.location import BATCH, Estimates, itself
+from rootn.claims.models.pinned import ALL_T, CORRELATED, FREE, confounded
 from rootn.claims.paper import as_printed, claim, corrected, counter_model
 from rootn.designs import Design
-from rootn.estimators import L1, Ridge, Squared, fit_path
+from rootn.estimators import L1, Squared, fit_path
 
 SKEW_GRAM = designs.linear([1, 1], correlation=0.5**0.5, scales=[1, 2**0.5])
 
@@ -130,16 +132,14 @@ def test_irrepresentable_condition(c: float) -> Evidence:
     return zero_at_large_t(confounded(c), ends[0] - ends[1])
 
 
-@corrected(title="Ridge has a normal limit", about=("Introduction", "E13"), pinned=[ORTHOGONAL])
-def test_ridge_stays_gaussian(design: Design) -> Evidence:
-    r"""A penalty need not cost normality: ridge at $t = 1$ has the limit $N(-\beta, I)$."""
+@corrected(title="Ridge has a normal limit", about=("Introduction", "E13"))
+def test_ridge_stays_gaussian() -> Evidence:
+    r"""A penalty need not cost normality: on one standard normal column, ridge at $t = 1$ has the
+    limit $N(-\beta, 1)$."""
 
-    def ridge(data: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
-        weight = len(data[1]) ** -0.5
-        return fit_path(*data, loss=Squared(), penalty=Ridge(), lambdas=[weight]).coef.ravel()
+    def ridge(n: int, rng: np.random.Generator, size: int) -> Estimates:
+        xx, xy = moving.products(n, rng, size)
+        return Estimates(n, xy / (xx + n**-0.5))
 
-    limit = stats.multivariate_normal([-1, 0])
-    # At n = 2,000 the penalty still shrinks the sd by 2%.
-    return rootn.check_limit(
-        ridge, design.sample, [1, 0], limit=limit, n=(20, 200, 2000), tolerance=0.1
-    )
+    limit = stats.norm(-moving.SLOPE)
+    return rootn.check_limit(itself, ridge, moving.SLOPE, limit=limit, batch=BATCH)

@@ -74,6 +74,19 @@ def test_limit(model: str) -> Evidence:
     return rootn.check_limit(estimator, sample, target, **options | LIMITS[model])
 
 
+@claim(title="Ridge is its own linear term", about="Theorem 7")
+def test_ridge_has_no_remainder() -> Evidence:
+    r"""For ridge, $\sqrt n$ times the distance of $\hat\beta_n - \beta$ from the mean influence
+    tends to 0 at every $\lambda$, and ends under 0.001."""
+
+    def remainders(n: int, rng: np.random.Generator, size: int) -> Estimates:
+        data = moving.products(n, rng, size)
+        error = moving.ridge_path(data) - moving.RIDGE_TARGET
+        return Estimates(n, np.sqrt(n) * (error - moving.ridge_influence(data)[:, 0]))
+
+    return rootn.check_consistency(itself, remainders, 0 * moving.LAMBDAS, tolerance=1e-3, **ANY_N)
+
+
 def lasso_limit_near(weight: float) -> Evidence:
     """On λ within 2/√n of `weight`. A limit in sup norm must hold along such moving points."""
     offsets = np.array([-2, -1, 1, 2])

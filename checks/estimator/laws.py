@@ -168,12 +168,12 @@ class Law:
 
     def tails(self) -> Scores:
         low, high = self.points(_TAILS / 2, -1), self.points(1 - _TAILS / 2, 1)
-        names = [f"the outer {tail:.0%} of {name}" for tail in _TAILS for name in self.names]
+        names = [f"{name}, in its outer {tail:.0%}," for tail in _TAILS for name in self.names]
 
         def of(rows: Array) -> Mask:
             return ((rows[:, None] < low) | (rows[:, None] > high)).reshape(len(rows), -1)
 
-        scores = self._events("weight", names, of, self.tolerances.sd / 3)
+        scores = self._events("tail probability", names, of, self.tolerances.sd / 3)
         return replace(scores, width=np.repeat([1, 0.5], len(self.names)) * scores.tolerance)
 
     def dependence(self) -> Scores:

@@ -110,7 +110,7 @@ class Study:
         self.shape = next(self._cases(self.ladder.sizes[0]))[1].shape
         self.width = math.prod(self.shape)
         places = [", ".join(map(str, place)) for place in np.ndindex(self.shape)]
-        self.names = [f"entry {place}" for place in places] if self.width > 1 else ["the error"]
+        self.names = [f"entry {place}" for place in places] if self.width > 1 else ["the estimate"]
 
     def __getstate__(self) -> dict[str, Any]:
         """Workers need none of what has been drawn, which the ladder's cost refers to."""

@@ -286,14 +286,15 @@ class _Judge:
         rungs, column = [], lead.excess.argmax()
         for rung in which or range(len(self.sizes)):
             n, source = self.sizes[rung], self.statement.source(self.sizes[rung])
-            size = lead.size if n == self.sizes[TOP] else min(max(64, self.fits.count(rung)), 512)
+            size = lead.size if n == self.sizes[TOP] else max(64, self.fits.count(rung))
             scores = lead.scores_at(source, size)
-            values, errors = source.discrepancy(scores, size)
+            # A control at a lower rung would cost draws.
+            values, errors = source.discrepancy(scores, size, plain=source is not self.top)
             other = self.statement.uniform and source is not self.top
             j = lead.wrong_way(values).argmax() if other else column
             value, *ends = scores.error(values[j] + errors[j] * np.array([0, -3, 3])).tolist()
             shown = [self.statement.target + figure for figure in (value, *sorted(ends))]
-            rungs.append(Rung(n, size if which else max(size, self.fits.count(rung)), *shown))
+            rungs.append(Rung(n, size, *shown))
         return tuple(rungs)
 
 

@@ -142,9 +142,10 @@ class Source(NamedTuple):
     rows: Callable[[int], Array]
     plans: Callable[[int], Sequence[Plan]]
 
-    def discrepancy(self, scores: Scores, fits: int) -> Measured:
-        """Each score's discrepancy, by the plan that measures it best."""
-        found = [[sample.up_to(scores, fits) for sample in plan] for plan in self.plans(fits)]
+    def discrepancy(self, scores: Scores, fits: int, plain: bool = False) -> Measured:
+        """Each score's discrepancy, by the `plain` plan or else the one that measures it best."""
+        plans = self.plans(1 if plain else fits)
+        found = [[sample.up_to(scores, fits) for sample in plan] for plan in plans]
         values = np.array([betting.mean(samples) for samples in found])
         errors = np.array([betting.standard_error(samples) for samples in found])
         best = errors.argmin(axis=0), np.arange(values.shape[1])

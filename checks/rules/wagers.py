@@ -145,8 +145,16 @@ class Wagers:
     def row(self) -> tuple[str, ...]:
         j, scores = int(self.excess.argmax()), self.scores
         bound = np.abs(scores.error(max(self.bound, 0) * _SIDES)).max()
-        figures = float(scores.error(self.found.value[j])), bound, scores.tolerance
-        return scores.what, scores.names[j], *(f"{figure:.2g}" for figure in figures)
+        # The bets that give the bound are made for a claim that is nearly true.
+        within = f"{bound:.2g}" if self.bound < 3 else "no bound"
+        off = float(scores.error(self.found.value[j]))
+        return (
+            scores.what,
+            scores.names[j].rstrip(","),
+            f"{off:.2g}",
+            within,
+            f"{scores.tolerance:.2g}",
+        )
 
 
 def _settled(
