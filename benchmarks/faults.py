@@ -72,13 +72,13 @@ class Kernels:
     def __init__(self):
         self.kernel, self.compiled, self.faulty = compiling.kernel, {}, None
 
-    def __call__(self, signature, **options):
+    def __call__(self, signature, allocates=False, **options):
         def compiled(function):
             path = Path(function.__code__.co_filename).resolve()
             if path == self.faulty:
                 return numba.njit(signature, error_model="numpy", **options)(function)
             if (key := (path, function.__qualname__)) not in self.compiled:
-                self.compiled[key] = self.kernel(signature, **options)(function)
+                self.compiled[key] = self.kernel(signature, allocates, **options)(function)
             return self.compiled[key]
 
         return compiled

@@ -37,7 +37,7 @@ def quantile_process(
     for extreme in (levels.argmin(), levels.argmax()):
         number(f"taus[{extreme}]", levels[extreme], 0, 1)
 
-    from rootn.estimators.quantile import solve_process  # compiled when first needed
+    from rootn.estimators.quantile import solve_process  # numba is slow to import
 
     order = levels.argsort()
     fits = solve_process(dataset.rows, levels[order][None])

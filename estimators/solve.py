@@ -1,4 +1,4 @@
-"""The one entry to every solver. Each is imported, and so compiled, when it is first needed."""
+"""The one entry to every solver. Each is imported when it is first needed."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -125,7 +125,12 @@ def _whole_path(experiment: PathExperiment, n: int) -> Plot:
 @np.errstate(all="ignore")
 def _over_its_limit(experiment: PathExperiment, limit: LimitLaw, n: int) -> Plot:
     t, sample = experiment.points(17 if experiment.solver else _POINTS), _draw(experiment, n, 1)
-    fitted, claimed = experiment.fit(sample, t[None])[0], limit.at(sample.score, t[None])[0]
+    if experiment.exact and isinstance(experiment.t, Interval):  # by the solver that was checked
+        knots = experiment.knots(sample, experiment.t.high)
+        fitted = np.where(knots.certified[0], knots.evaluate(t[None])[0], np.nan)
+    else:
+        fitted = experiment.fit(sample, t[None])[0]
+    claimed = limit.at(sample.score, t[None])[0]
     series = _pairs(experiment.law, t, fitted, claimed, "estimator", "limit")
     title = f"One sample's path over its own limit, at n = {n}"
     note = "The limit is driven by the same sample's score."

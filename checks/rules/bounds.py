@@ -5,8 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import binom
-from statsmodels.stats.proportion import proportion_confint
+from scipy.stats import beta, binom
 
 from rootn.arguments import Array, Mask
 
@@ -23,7 +22,9 @@ def proportion(events: Mask, risk: float) -> Bounds:
 
 @lru_cache(maxsize=4096)
 def _proportion(count: int, size: int, risk: float) -> Bounds:
-    return Bounds(*map(float, proportion_confint(count, size, alpha=2 * risk, method="beta")))
+    low = beta.ppf(risk, count, size - count + 1) if count > 0 else 0
+    high = beta.isf(risk, count + 1, size - count) if count < size else 1
+    return Bounds(float(low), float(high))
 
 
 def quantile(values: Array, level: float, risk: float) -> Bounds:

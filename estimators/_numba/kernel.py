@@ -1,28 +1,37 @@
 """Compilation of numba kernels, with a cache that is neither stale nor raced."""
 
+import gc
 import hashlib
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
 from filelock import FileLock
-from numba.core import caching
+from numba.core import caching, sigutils
+from numba.core.compiler import Flags
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.imputils import lower_builtin
+from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
+from numba.core.typing.templates import make_concrete_template
 from numpy.typing import NDArray
 from platformdirs import user_cache_dir
 
 from rootn.arguments import Array
+from rootn.estimators._numba.compiler import Compiler
 from rootn.estimators._numba.width import WIDTH
 
 F = TypeVar("F", bound=Callable[..., Any])
 Indices: TypeAlias = NDArray[np.int64]
 #: No kernel is passed as a value, so none needs the C wrapper, which is slow to compile.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+#: A kernel would otherwise take these from the one that calls it first.
+_OPTIONS |= {"fastmath": False, "forceinline": False}
 #: The other folders whose kernels a folder's own may call.
 _CALLS = {"proximal": ("smooth",)}
 
@@ -42,46 +51,71 @@ def packed(array: Array) -> Array:
     return np.ascontiguousarray(array, np.float64)
 
 
-def kernel(signature: Any, **options: Any) -> Callable[[F], F]:
-    """Compile a function now, for one signature. It may call kernels of its own folder.
+def kernel(signature: Any, allocates: bool = False, **options: Any) -> Callable[[F], F]:
+    """A function to compile when it is first called. It may call kernels of its own folder.
 
-    The lock lets one process compile while the others wait to load its work.
+    Unless it `allocates` arrays, it goes without reference counts, which can cost more than its
+    work. `options` are those of `numba.njit`.
     """
+    options = _OPTIONS | {"_nrt": allocates} | options
+    return lambda function: cast(F, Kernel(function, signature, options))
 
-    def compiled(function: F) -> F:
-        store = _Cache(function)
+
+class Kernel:
+    """A function of one signature, which Python and other kernels can call."""
+
+    def __init__(self, function: Callable[..., Any], signature: Any, options: dict[str, Any]):
+        arguments, result = sigutils.normalize_signature(signature)
+        self.function, self.signature, self.options = function, result(*arguments), options
+        typing = make_concrete_template(function.__name__, self, [self.signature])
+        self._numba_type_ = numba.types.Function(typing)
+        lower_builtin(self, *arguments)(self._lower_call)
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.dispatcher(*arguments)
+
+    @cached_property
+    def dispatcher(self) -> Any:
+        """The machine code. The lock lets one process compile while the others wait to load it."""
+        function, store = self.function, _Cache(self.function)
         lock = FileLock(Path(store.cache_path, f"{function.__module__}.{function.__name__}.lock"))
         with ExitStack() as stack:
             with suppress(OSError):  # Where no lock can be made, nothing is written either.
                 stack.enter_context(lock)
-            stack.enter_context(_compiler_on())
-            dispatcher = numba.njit(**_OPTIONS | options)(function)
+            stack.enter_context(_compiling())
+            dispatcher = numba.njit(pipeline_class=Compiler, **self.options)(function)
             dispatcher._cache = store
-            dispatcher.compile(signature)
+            dispatcher.compile(self.signature)
             dispatcher.disable_compile()
-        return cast(F, dispatcher)
+        return dispatcher
 
-    return compiled
+    @cached_property
+    def _part(self) -> Any:
+        """The code that becomes part of each kernel that calls this one."""
+        flags = cpu_target.options.parse_as_flags(Flags(), self.options | {"nopython": True})
+        flags.no_compile = flags.no_cpython_wrapper = True
+        contexts = cpu_target.typing_context, cpu_target.target_context
+        types = self.signature.args, self.signature.return_type
+        return Compiler(*contexts, None, *types, flags, {}).compile_extra(self.function)
 
-
-def inner(signature: Any, **options: Any) -> Callable[[F], F]:
-    """A kernel that allocates nothing and that only other kernels call.
-
-    It goes without reference counts, which would cost more than its work, and without a
-    Python wrapper, which would take longer to compile than its body.
-    """
-    return kernel(signature, _nrt=False, no_cpython_wrapper=True, **options)
+    def _lower_call(self, context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        context.add_linking_libs([self._part.library])
+        return context.call_internal(builder, self._part.fndesc, signature, values)
 
 
 @contextmanager
-def _compiler_on() -> Iterator[None]:
-    """NUMBA_DISABLE_JIT is meant for the user's code. Vector instructions cannot run as Python."""
+def _compiling() -> Iterator[None]:
     with global_compiler_lock:
+        # NUMBA_DISABLE_JIT is meant for the user's code. Vector instructions cannot run as Python.
         disabled, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, 0
+        collecting = gc.isenabled()
+        gc.disable()  # It would search the compiler's many objects again and again.
         try:
             yield
         finally:
             numba.config.DISABLE_JIT = disabled
+            if collecting:
+                gc.enable()
 
 
 @cache
@@ -117,9 +151,10 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
     class _impl_class(caching.CompileResultCacheImpl):  # type: ignore[misc]
         _locator_classes = (_Locator,)
 
-    def load_overload(self, *arguments: Any) -> Any:
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)  # numba would also import all that it needs only to compile.
         with suppress(OSError):
-            return super().load_overload(*arguments)
+            return self._load_overload(signature, context)
 
     def save_overload(self, *arguments: Any) -> None:
         try:

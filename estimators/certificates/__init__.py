@@ -7,7 +7,7 @@ from rootn.estimators.fits import Fits, Problem
 
 def certify(problem: Problem, coef: Array) -> Fits:
     """Judge any fits, of shape (R, T, p), as minimisers of a smooth convex problem."""
-    from rootn.estimators.certificates import smooth  # compiled when first needed
+    from rootn.estimators.certificates import smooth  # numba is slow to import
 
     problem.vet()
     problem.vet_fits(coef)

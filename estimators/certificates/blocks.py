@@ -6,7 +6,7 @@ import numpy as np
 from numba import float64, int64, types, void
 
 from rootn.arguments import Array
-from rootn.estimators._numba.kernel import Indices, inner, kernel, reads, writes
+from rootn.estimators._numba.kernel import Indices, kernel, reads, writes
 from rootn.estimators.penalties.layout import INTERVAL, NORM, POWER, SORTED, Sparse
 
 #: For each row: its value, how far rounding may have moved that, its weights, its multiplier, and
@@ -14,7 +14,7 @@ from rootn.estimators.penalties.layout import INTERVAL, NORM, POWER, SORTED, Spa
 _S, _SLACK, _LOW, _HIGH, _Z, _EXCESS, _KEY = range(_FIELDS := 7)
 
 
-@inner(void(writes(2), int64, int64))
+@kernel(void(writes(2), int64, int64))
 def _norm(rows: Array, first: int, last: int) -> None:
     s, z, weight = rows[_S], rows[_Z], rows[_HIGH, first]
     length, strength, zero, aligned = 0.0, 0.0, True, True
@@ -28,7 +28,7 @@ def _norm(rows: Array, first: int, last: int) -> None:
         z[i] = weight * (z[i] / strength if zero or aligned else s[i] / length)
 
 
-@inner(void(reads(1), writes(1, int64), int64, int64))
+@kernel(void(reads(1), writes(1, int64), int64, int64))
 def _sort(keys: Array, order: Indices, first: int, last: int) -> None:
     for place in range(first + 1, last):
         i, to = order[place], place
@@ -37,7 +37,7 @@ def _sort(keys: Array, order: Indices, first: int, last: int) -> None:
         order[to] = i
 
 
-@inner(void(writes(2), writes(1, int64), int64, int64, int64))
+@kernel(void(writes(2), writes(1, int64), int64, int64, int64))
 def _sorted(rows: Array, order: Indices, first: int, last: int, kind: int) -> None:
     """In each cluster of ties, the weights of its places must majorise its multipliers."""
     key, slack = rows[_KEY], rows[_SLACK]
@@ -64,7 +64,7 @@ def _sorted(rows: Array, order: Indices, first: int, last: int, kind: int) -> No
         start = end
 
 
-@inner(float64(float64, float64))
+@kernel(float64(float64, float64))
 def _power_slope(s: float, exponent: float) -> float:
     return math.copysign(exponent * math.pow(abs(s), exponent - 1), s)
 
@@ -83,7 +83,8 @@ def _power_slope(s: float, exponent: float) -> float:
             reads(3),
             writes(2),
         ),
-    )
+    ),
+    allocates=True,
 )
 def stationarity(
     sparse: Sparse,

@@ -6,12 +6,12 @@ import numpy as np
 from numba import boolean, float64, void
 
 from rootn.arguments import Array, Mask
-from rootn.estimators._numba.kernel import inner, kernel, reads, writes
+from rootn.estimators._numba.kernel import kernel, reads, writes
 
 _TINY = float(np.finfo(np.float64).tiny)
 
 
-@inner(float64(float64, float64, float64, float64))
+@kernel(float64(float64, float64, float64, float64))
 def _share(gradient: float, sign: float, slope: float, size: float) -> float:
     """The distance of −gradient from slope·sign, or from [−slope, slope] at 0, over `size`."""
     gap = abs(gradient) - slope if sign == 0 else abs(gradient + math.copysign(slope, sign))
@@ -52,7 +52,7 @@ def stationarity(
             out[r, t] = worst
 
 
-@kernel(void(reads(3), reads(2), reads(1), reads(3), float64, writes(3), writes(3)))
+@kernel(void(reads(3), reads(2), reads(1), reads(3), float64, writes(3), writes(3)), allocates=True)
 def quadratic_gradients(
     grams: Array,
     crosses: Array,

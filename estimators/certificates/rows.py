@@ -6,7 +6,7 @@ import numpy as np
 from numba import float64, int64, uint64, void
 
 from rootn.arguments import Array
-from rootn.estimators._numba.kernel import Indices, inner, kernel, reads, writes
+from rootn.estimators._numba.kernel import Indices, kernel, reads, writes
 from rootn.estimators._numba.simd import (
     LANES,
     WIDTH,
@@ -29,7 +29,7 @@ _LOG2 = 0.693145751953125, 1.4286068203094173e-06
 _WHOLE = 3.0 * 2**51 + 1023
 
 
-@inner(LANES(LANES), forceinline=True)
+@kernel(LANES(LANES), forceinline=True)
 def _exp(x: Vector) -> Vector:
     """2^k times the series at x − k log 2. It is infinite past 709."""
     x = where_less(x, -708.0, -708.0, x)
@@ -42,7 +42,7 @@ def _exp(x: Vector) -> Vector:
     return where_less(709.0, x, math.inf, (even + z * odd) * as_exponent(biased))
 
 
-@inner(LANES(int64, float64, float64, LANES), forceinline=True)
+@kernel(LANES(int64, float64, float64, LANES), forceinline=True)
 def _slope(kind: int, parameter: float, y: float, eta: Vector) -> Vector:
     if kind == _LOGISTIC:
         return 1.0 / (1.0 + _exp(-eta)) - y
@@ -54,7 +54,7 @@ def _slope(kind: int, parameter: float, y: float, eta: Vector) -> Vector:
     return -2.0 * where_less(r, 0.0, 1 - parameter, parameter) * r
 
 
-@inner(void(reads(2), reads(1, int64), reads(1), writes(1)))
+@kernel(void(reads(2), reads(1, int64), reads(1), writes(1)))
 def _predict(X: Array, used: Indices, fits: Array, etas: Array) -> None:
     """η at each row, from the `used` columns. Rows go in fours, and the last fills up its four."""
     last = len(X) - 1
@@ -69,7 +69,7 @@ def _predict(X: Array, used: Indices, fits: Array, etas: Array) -> None:
             store(etas, (i + k) * WIDTH, eta)
 
 
-@inner(void(reads(2), reads(1), writes(1)))
+@kernel(void(reads(2), reads(1), writes(1)))
 def _sum(X: Array, pulls: Array, sums: Array) -> None:
     """X' times the rows' pulls. Columns go in fives, and the last fills up its five."""
     last = X.shape[1] - 1
@@ -85,7 +85,10 @@ def _sum(X: Array, pulls: Array, sums: Array) -> None:
             store(sums, min(j + k, last) * WIDTH, column)
 
 
-@kernel(void(int64, float64, reads(3), reads(2), reads(2), reads(3), writes(3), writes(1)))
+@kernel(
+    void(int64, float64, reads(3), reads(2), reads(2), reads(3), writes(3), writes(1)),
+    allocates=True,
+)
 def add_gradients(
     kind: int,
     parameter: float,
@@ -133,7 +136,7 @@ def add_gradients(
             faintest[r] = min(faintest[r], values[lane])
 
 
-@inner(void(reads(2), reads(1), writes(1), writes(1)))
+@kernel(void(reads(2), reads(1), writes(1), writes(1)))
 def _sum_absolute(X: Array, terms: Array, spare: Array, sums: Array) -> None:
     """|X|' times `terms`. Here each lane holds a column."""
     m, p = X.shape
@@ -155,6 +158,7 @@ def _sum_absolute(X: Array, terms: Array, spare: Array, sums: Array) -> None:
 
 @kernel(
     void(reads(3), reads(2), reads(2), float64, reads(2), writes(2), writes(1)),
+    allocates=True,
     fastmath={"reassoc", "contract"},
 )
 def fill_sizes(

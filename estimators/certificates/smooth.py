@@ -15,6 +15,7 @@ from rootn.arguments import Array, Mask
 from rootn.estimators._numba.kernel import packed
 from rootn.estimators.certificates import conditions
 from rootn.estimators.certificates.existence import escapes, faint_pull
+from rootn.estimators.certificates.rows import add_gradients, fill_sizes
 from rootn.estimators.data import Moments, Rows
 from rootn.estimators.fits import Fits, Problem
 from rootn.estimators.losses import COMPILED, Loss, compiled_form
@@ -76,8 +77,6 @@ def certify_knots(moments: Moments, at: Array, coef: Array, penalised: Mask, dri
 @np.errstate(all="ignore")
 def gradient_sizes(rows: Rows, loss: Loss) -> Sizes:
     """The scale against which slopes are judged."""
-    from rootn.estimators.certificates.rows import fill_sizes  # Moments need none of these.
-
     zero = np.zeros((1, 1) if type(loss) in COMPILED else rows.y.shape)
     slopes, origin = np.empty(rows.y.shape), loss.derivative(zero, zero).item(0)
     slopes[:] = loss.derivative(rows.y, zero)
@@ -171,8 +170,6 @@ def _row_residual(
 
 def _gradients(rows: Rows, loss: Loss, coef: Array) -> tuple[Array, Array]:
     """The gradient of the rows at every fit, and a lower bound of each replication's |w ρ'|."""
-    from rootn.estimators.certificates.rows import add_gradients
-
     faintest = np.zeros(len(coef))
     if type(loss) not in COMPILED:
         return _sums(rows, loss, coef), faintest

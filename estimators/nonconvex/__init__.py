@@ -52,7 +52,7 @@ def solve(problem: Problem) -> Fits:
 @np.errstate(all="ignore")
 def stationary(problem: Problem, coef: Array) -> Mask:
     """Which fits (R, T, p) pass the convex certificate, with the penalty's tangent in its place."""
-    from rootn.estimators.certificates.smooth import certify  # compiled when first needed
+    from rootn.estimators.certificates.smooth import certify  # numba is slow to import
 
     held = slope(problem.penalty, problem.lambdas[:, :, None], np.abs(coef))
     if isinstance(problem.loss, TwoSlopes):

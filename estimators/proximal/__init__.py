@@ -22,7 +22,7 @@ def solve(problem: Problem) -> Fits:
     if weights is not None and (not smooth or (len(weights) == 1 and np.isfinite(weights).all())):
         fits = solve_reweighted(problem, weights)
     elif smooth:
-        from rootn.estimators.proximal.solver import solve_pieces  # compiled when first needed
+        from rootn.estimators.proximal.solver import solve_pieces  # numba is slow to import
 
         fits = solve_pieces(problem, pieces)
     else:

@@ -8,12 +8,12 @@ import math
 from numba import float64, void
 
 from rootn.arguments import Array
-from rootn.estimators._numba.kernel import inner, reads, writes
+from rootn.estimators._numba.kernel import kernel, reads, writes
 
 _SUMS = {"reassoc", "contract"}
 
 
-@inner(void(writes(3)))
+@kernel(void(writes(3)))
 def blend(matrices: Array) -> None:
     """Average the old matrix into the present one."""
     for j in range(matrices.shape[1]):
@@ -21,7 +21,7 @@ def blend(matrices: Array) -> None:
             matrices[0, j, k] = (matrices[0, j, k] + matrices[1, j, k]) / 2
 
 
-@inner(void(writes(3), reads(1), float64), fastmath=_SUMS)
+@kernel(void(writes(3), reads(1), float64), fastmath=_SUMS)
 def refresh(matrices: Array, root: Array, drift: float) -> None:
     """Factor the present matrix unless it is within `drift` of the old. Pivots are inverted."""
     matrix, old, factor = matrices[0], matrices[1], matrices[2]
@@ -44,7 +44,7 @@ def refresh(matrices: Array, root: Array, drift: float) -> None:
             factor[i, j] = total * factor[j, j]
 
 
-@inner(void(reads(3), reads(1), writes(1)), fastmath=_SUMS)
+@kernel(void(reads(3), reads(1), writes(1)), fastmath=_SUMS)
 def substitute(matrices: Array, gradient: Array, step: Array) -> None:
     """Newton's step for this gradient."""
     factor, p = matrices[2], len(step)

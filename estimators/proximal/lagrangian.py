@@ -12,7 +12,7 @@ import numpy as np
 from numba import boolean, float64, int64, void
 
 from rootn.arguments import Array
-from rootn.estimators._numba.kernel import Indices, inner, kernel, reads, writes
+from rootn.estimators._numba.kernel import Indices, kernel, reads, writes
 from rootn.estimators.penalties.layout import INTERVAL, NORM, POWER, Sparse
 from rootn.estimators.proximal import projection
 from rootn.estimators.proximal.factor import blend, refresh, substitute
@@ -50,7 +50,7 @@ Room = tuple[Array, Indices, Array, Array]
 ROOM = numba.types.Tuple((writes(2), writes(2, int64), writes(2), writes(3)))
 
 
-@kernel(ROOM(int64, int64))
+@kernel(ROOM(int64, int64), allocates=True)
 def make_room(m: int, p: int) -> Room:
     links = np.empty((LINKS + 1, max(m, p)), np.int64)
     for i in range(m):
@@ -58,7 +58,7 @@ def make_room(m: int, p: int) -> Room:
     return np.zeros((_FIELDS, m)), links, np.zeros((_VECTORS, p)), np.zeros((3, p, p))
 
 
-@inner(void(SPARSE, reads(1), writes(2)))
+@kernel(void(SPARSE, reads(1), writes(2)))
 def _measure(sparse: Sparse, root: Array, rows: Array) -> None:
     """The units of the rows. A block that couples its rows has one σ."""
     starts, columns, entries, _, blocks = sparse
@@ -74,7 +74,7 @@ def _measure(sparse: Sparse, root: Array, rows: Array) -> None:
             rows[SIGMA, i] = most if kind == NORM else math.sqrt(least) * math.sqrt(most)
 
 
-@inner(void(SPARSE, reads(1), reads(1), writes(2), writes(2, int64)))
+@kernel(void(SPARSE, reads(1), reads(1), writes(2), writes(2, int64)))
 def _anchor(sparse: Sparse, x: Array, multipliers: Array, rows: Array, links: Indices) -> None:
     starts, columns, entries, centres, blocks = sparse
     for i in range(len(multipliers)):
@@ -88,7 +88,7 @@ def _anchor(sparse: Sparse, x: Array, multipliers: Array, rows: Array, links: In
     project(blocks, rows, links)
 
 
-@inner(
+@kernel(
     numba.types.UniTuple(float64, 2)(SPARSE, reads(2), reads(1), reads(1), reads(2), writes(2)),
     fastmath={"reassoc", "contract"},
 )
@@ -115,7 +115,7 @@ def _gradient(
     return worst, extent + response
 
 
-@inner(void(SPARSE, reads(2), reads(1), reads(2), reads(2, int64), writes(2)))
+@kernel(void(SPARSE, reads(2), reads(1), reads(2), reads(2, int64), writes(2)))
 def _curvature(
     sparse: Sparse, hessian: Array, root: Array, rows: Array, links: Indices, matrix: Array
 ) -> None:
@@ -141,7 +141,7 @@ def _curvature(
                 matrix[columns[at], j] -= amount * (earlier < place)
 
 
-@inner(
+@kernel(
     float64(SPARSE, reads(2), writes(1), writes(2), writes(2, int64), reads(2)),
     fastmath={"reassoc", "contract"},
 )
@@ -184,7 +184,7 @@ def _advance(
     return length
 
 
-@inner(numba.types.UniTuple(float64, 2)(reads(1), reads(2), reads(2), float64))
+@kernel(numba.types.UniTuple(float64, 2)(reads(1), reads(2), reads(2), float64))
 def _progress(
     multipliers: Array, rows: Array, vectors: Array, extent: float
 ) -> tuple[float, float]:
@@ -203,7 +203,7 @@ def _progress(
     return gap, (slope - _GOAL * blur) / min(change, extent / 10)
 
 
-@inner(
+@kernel(
     boolean(
         SPARSE,
         reads(2),
@@ -281,7 +281,8 @@ def minimise(
 
 
 @kernel(
-    void(SPARSE, reads(2), reads(3), reads(2), reads(3), reads(2), reads(2), writes(3), writes(3))
+    void(SPARSE, reads(2), reads(3), reads(2), reads(3), reads(2), reads(2), writes(3), writes(3)),
+    allocates=True,
 )
 def quadratic_paths(
     sparse: Sparse,

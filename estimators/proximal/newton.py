@@ -6,7 +6,7 @@ import numpy as np
 from numba import boolean, float64, int64, types, void
 
 from rootn.arguments import Array
-from rootn.estimators._numba.kernel import Indices, inner, kernel, reads, writes
+from rootn.estimators._numba.kernel import Indices, kernel, reads, writes
 from rootn.estimators.penalties.layout import Sparse
 from rootn.estimators.proximal.lagrangian import make_room, minimise
 from rootn.estimators.proximal.snap import SPARSE
@@ -32,7 +32,7 @@ _DAMPING = 1e-7
 _POINT, _GRADIENT, _CENTRE, _SLOPE, _LINEAR, _ROOT = range(_VECTORS := 6)
 
 
-@inner(types.UniTuple(float64, 2)(LOSS, SAMPLE, reads(2), reads(2), reads(1), reads(1), writes(2)))
+@kernel(types.UniTuple(float64, 2)(LOSS, SAMPLE, reads(2), reads(2), reads(1), reads(1), writes(2)))
 def _step(
     loss: CompiledLoss,
     sample: Sample,
@@ -87,7 +87,8 @@ def _step(
         *(LOSS, reads(3), reads(2), reads(2), reads(2), reads(2), reads(1, int64), reads(3)),
         *(reads(2), SPARSE, reads(2), reads(3), reads(2), boolean, writes(2)),
         *(writes(3), writes(3), writes(3)),
-    )
+    ),
+    allocates=True,
 )
 def newton_paths(
     loss: CompiledLoss,

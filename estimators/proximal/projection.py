@@ -10,7 +10,7 @@ import math
 from numba import float64, int64, void
 
 from rootn.arguments import Array
-from rootn.estimators._numba.kernel import Indices, inner, reads, writes
+from rootn.estimators._numba.kernel import Indices, kernel, reads, writes
 from rootn.estimators.penalties.layout import INTERVAL, NORM, POWER, SORTED
 
 #: What is kept for each row. The projection of ANCHOR + TRIAL is left in IMAGE. Its Jacobian is
@@ -21,7 +21,7 @@ ORDER, HEAD = range(LINKS := 2)
 _TINY = 1e-300
 
 
-@inner(void(writes(2), writes(2, int64), int64, int64))
+@kernel(void(writes(2), writes(2, int64), int64, int64))
 def _ball(rows: Array, links: Indices, first: int, last: int) -> None:
     square = 0.0
     for i in range(first, last):
@@ -37,13 +37,13 @@ def _ball(rows: Array, links: Indices, first: int, last: int) -> None:
         links[HEAD, i] = first
 
 
-@inner(float64(reads(2), int64, int64))
+@kernel(float64(reads(2), int64, int64))
 def _above(rows: Array, i: int, k: int) -> float:
     """By how much row i's anchor exceeds row k's, each taken with its sign."""
     return float(rows[DIRECTION, i] * rows[ANCHOR, i] - rows[DIRECTION, k] * rows[ANCHOR, k])
 
 
-@inner(void(writes(2), writes(2, int64), int64, int64, int64))
+@kernel(void(writes(2), writes(2, int64), int64, int64, int64))
 def _permutahedron(rows: Array, links: Indices, first: int, last: int, kind: int) -> None:
     """Sort, take off the weights, and pool adjacent violators. What is taken off is the image."""
     order, head, sign, total = links[ORDER], links[HEAD], rows[DIRECTION], rows[_TOTAL]
@@ -87,7 +87,7 @@ def _permutahedron(rows: Array, links: Indices, first: int, last: int, kind: int
         end = start
 
 
-@inner(void(writes(2), int64))
+@kernel(void(writes(2), int64))
 def _power(rows: Array, i: int) -> None:
     """The slope of weight·|s|^γ at the s where it and σs add up to the argument."""
     argument, sigma, exponent = rows[ANCHOR, i] + rows[TRIAL, i], rows[SIGMA, i], rows[EXPONENT, i]
@@ -108,7 +108,7 @@ def _power(rows: Array, i: int) -> None:
     rows[DIAGONAL, i] = (exponent - 1) * slope / (sigma * s + (exponent - 1) * slope)
 
 
-@inner(void(reads(2, int64), writes(2), writes(2, int64)))
+@kernel(void(reads(2, int64), writes(2), writes(2, int64)))
 def project(blocks: Indices, rows: Array, links: Indices) -> None:
     for b in range(len(blocks)):
         kind, first, last = blocks[b, 0], blocks[b, 1], blocks[b, 2]

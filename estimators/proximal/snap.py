@@ -6,13 +6,13 @@ import numpy as np
 from numba import float64, int64, types, void
 
 from rootn.arguments import Array
-from rootn.estimators._numba.kernel import Indices, inner, kernel, reads, writes
+from rootn.estimators._numba.kernel import Indices, kernel, reads, writes
 from rootn.estimators.penalties.layout import INTERVAL, NORM, POWER, RANKED, SORTED, Sparse
 
 SPARSE = types.Tuple((reads(1, int64), reads(1, int64), reads(1), reads(1), reads(2, int64)))
 
 
-@inner(void(writes(1), reads(1), writes(1, int64), int64, int64))
+@kernel(void(writes(1), reads(1), writes(1, int64), int64, int64))
 def _tie(x: Array, root: Array, leader: Indices, j: int, k: int) -> None:
     """Give the classes of j and k one absolute value: that of the column which knows it best."""
     kept, lost = leader[j], leader[k]
@@ -23,7 +23,7 @@ def _tie(x: Array, root: Array, leader: Indices, j: int, k: int) -> None:
             leader[i], x[i] = kept, math.copysign(x[kept], x[i])
 
 
-@inner(void(writes(1), reads(1, int64), int64, float64))
+@kernel(void(writes(1), reads(1, int64), int64, float64))
 def _fix(x: Array, leader: Indices, j: int, value: float) -> None:
     if x[j] != value:
         for i in range(len(x)):
@@ -32,7 +32,7 @@ def _fix(x: Array, leader: Indices, j: int, value: float) -> None:
         x[j] = value + 0.0
 
 
-@inner(void(SPARSE, reads(1), float64, writes(1), writes(1, int64)))
+@kernel(void(SPARSE, reads(1), float64, writes(1), writes(1, int64)))
 def snap(sparse: Sparse, root: Array, near: float, x: Array, leader: Indices) -> None:
     """Move each x_j by at most about `near` / `root`[j]."""
     starts, columns, entries, centres, blocks = sparse
@@ -62,7 +62,7 @@ def snap(sparse: Sparse, root: Array, near: float, x: Array, leader: Indices) ->
                     _fix(x, leader, j, bound)
 
 
-@kernel(void(SPARSE, reads(2), reads(1), writes(2)))
+@kernel(void(SPARSE, reads(2), reads(1), writes(2)), allocates=True)
 def snap_each(sparse: Sparse, roots: Array, near: Array, points: Array) -> None:
     leader = np.empty(points.shape[1], np.int64)
     for i in range(len(points)):

@@ -1,4 +1,4 @@
-"""Exact, certified fits under absolute and quantile loss. Importing this compiles its kernels."""
+"""Exact, certified fits under absolute and quantile loss."""
 
 from rootn.estimators.quantile.batches import certify, solve, solve_process, solve_runs
 from rootn.estimators.quantile.runs import Runs

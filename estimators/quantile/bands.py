@@ -12,7 +12,7 @@ from numba import float64, int64, typeof, uint64, void
 from numpy.typing import NDArray
 
 from rootn.arguments import Array
-from rootn.estimators._numba.kernel import inner
+from rootn.estimators._numba.kernel import kernel
 from rootn.estimators._numba.simd import WIDTH, load, short_loops, spread, store
 
 #: The share of a fit's size below which a residual is a tie.
@@ -48,7 +48,7 @@ BAND = typeof(empty_band(2, 2))
 VEC, MAT = float64[::1], float64[:, ::1]
 
 
-@inner(float64(VEC, VEC, int64), fastmath=VECTOR)
+@kernel(float64(VEC, VEC, int64), fastmath=VECTOR)
 def dot(a: Array, b: Array, size: int) -> float:
     total = 0.0
     for i in range(size):
@@ -56,7 +56,7 @@ def dot(a: Array, b: Array, size: int) -> float:
     return total
 
 
-@inner(float64(VEC))
+@kernel(float64(VEC))
 def norm(values: Array) -> float:
     short_loops()
     total = 0.0
@@ -65,7 +65,7 @@ def norm(values: Array) -> float:
     return float(np.sqrt(total))
 
 
-@inner(void(MAT, int64, int64, VEC, VEC))
+@kernel(void(MAT, int64, int64, VEC, VEC))
 def project(x: Array, begin: int, size: int, theta: Array, out: Array) -> None:
     """Set `out` to x'θ for `size` rows, from row `begin` on.
 
@@ -80,7 +80,7 @@ def project(x: Array, begin: int, size: int, theta: Array, out: Array) -> None:
         store(out, i + WIDTH, second)
 
 
-@inner(int64(BAND, int64, VEC, float64, VEC, VEC, VEC), fastmath=VECTOR)
+@kernel(int64(BAND, int64, VEC, float64, VEC, VEC, VEC), fastmath=VECTOR)
 def settle(
     band: Band, size: int, theta: Array, tie: float, pull: Array, gap: Array, change: Array
 ) -> int:
@@ -101,7 +101,7 @@ def settle(
     return moved
 
 
-@inner(float64(VEC, int64, float64, float64), fastmath=VECTOR)
+@kernel(float64(VEC, int64, float64, float64), fastmath=VECTOR)
 def radius_for(gap: Array, size: int, wanted: float, radius: float) -> float:
     """A radius, found from a guess at it, within which about `wanted` gaps lie."""
     if 1.5 * wanted >= size:
@@ -120,7 +120,7 @@ def radius_for(gap: Array, size: int, wanted: float, radius: float) -> float:
     return high
 
 
-@inner(int64(BAND, int64, VEC, float64, BAND))
+@kernel(int64(BAND, int64, VEC, float64, BAND))
 def narrow(band: Band, size: int, gap: Array, radius: float, into: Band) -> int:
     """Copy the penalty's kinks and the rows within `radius`, and count them."""
     p, source = len(band.x), into.source
@@ -141,7 +141,7 @@ def narrow(band: Band, size: int, gap: Array, radius: float, into: Band) -> int:
     return count
 
 
-@inner(void(VEC, uint64[::1], int64, VEC))
+@kernel(void(VEC, uint64[::1], int64, VEC))
 def hand_back(side: Array, source: NDArray[np.uint64], size: int, wider_side: Array) -> None:
     """Tell the band that these rows came from which sides they are on now."""
     for i in range(size):

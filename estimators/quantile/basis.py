@@ -7,7 +7,7 @@ from numba import boolean, float64, int64, typeof, types, void
 from numpy.typing import NDArray
 
 from rootn.arguments import Array
-from rootn.estimators._numba.kernel import inner
+from rootn.estimators._numba.kernel import kernel
 from rootn.estimators._numba.simd import WIDTH, load, short_loops, spread, store
 from rootn.estimators.quantile.bands import MAT, ROUNDING, VEC, aligned, project
 
@@ -31,7 +31,7 @@ def empty_basis(p: int) -> Basis:
 BASIS = typeof(empty_basis(2))
 
 
-@inner(void(BASIS))
+@kernel(void(BASIS))
 def release(basis: Basis) -> None:
     """Hold nothing."""
     short_loops()
@@ -42,7 +42,7 @@ def release(basis: Basis) -> None:
         basis.held[j], basis.edges[j, j], basis.squares[j] = FREE, 1.0, 1.0
 
 
-@inner(boolean(BASIS, MAT, int64, float64), forceinline=True)
+@kernel(boolean(BASIS, MAT, int64, float64), forceinline=True)
 def hold(basis: Basis, x: Array, i: int, least: float) -> bool:
     """Give row i the free edge that moves it most, unless none does at a rate above `least`."""
     short_loops()
@@ -75,7 +75,7 @@ def hold(basis: Basis, x: Array, i: int, least: float) -> bool:
     return True
 
 
-@inner(types.Tuple((int64, float64))(BASIS, VEC, VEC, VEC), forceinline=True)
+@kernel(types.Tuple((int64, float64))(BASIS, VEC, VEC, VEC), forceinline=True)
 def steepest_edge(basis: Basis, weight: Array, gradient: Array, noise: Array) -> tuple[int, float]:
     """The held edge that descends fastest, or FREE, and the sign to follow it with."""
     short_loops()
@@ -98,7 +98,7 @@ def steepest_edge(basis: Basis, weight: Array, gradient: Array, noise: Array) ->
         slopes[slot] = 0.0
 
 
-@inner(float64(VEC), forceinline=True)
+@kernel(float64(VEC), forceinline=True)
 def tidy(direction: Array) -> float:
     """Scale to a largest entry of 1, clear what is only rounding, and return the old scale."""
     short_loops()
@@ -110,7 +110,7 @@ def tidy(direction: Array) -> float:
     return largest
 
 
-@inner(void(BASIS, VEC, VEC, VEC, VEC), forceinline=True)
+@kernel(void(BASIS, VEC, VEC, VEC, VEC), forceinline=True)
 def free_direction(
     basis: Basis, gradient: Array, curvature: Array, noise: Array, direction: Array
 ) -> None:

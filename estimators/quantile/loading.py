@@ -4,11 +4,11 @@ import numpy as np
 from numba import float64, int64, types
 
 from rootn.arguments import Array
-from rootn.estimators._numba.kernel import inner, reads
+from rootn.estimators._numba.kernel import kernel, reads
 from rootn.estimators.quantile.bands import BAND, TILE, VEC, VECTOR, Band, dot
 
 
-@inner(
+@kernel(
     types.Tuple((int64, float64, float64, float64))(
         reads(2), reads(1), reads(1), BAND, VEC, VEC, VEC
     ),

@@ -8,7 +8,7 @@ import numpy as np
 from numba import boolean, float64, int64, void
 
 from rootn.arguments import Array
-from rootn.estimators._numba.kernel import inner, kernel
+from rootn.estimators._numba.kernel import kernel
 from rootn.estimators._numba.simd import short_loops
 from rootn.estimators.quantile.bands import (
     BAND,
@@ -33,7 +33,7 @@ from rootn.estimators.quantile.warm_start import warm_start
 STRETCH = 18
 
 
-@inner(void(MAT, GIVEN, GIVEN, int64, VEC, VEC))
+@kernel(void(MAT, GIVEN, GIVEN, int64, VEC, VEC))
 def _forecast(coef: Array, skews: Array, lambdas: Array, t: int, scale: Array, move: Array) -> None:
     """The move from the last fit to the t-th, if the path goes on as it did."""
     short_loops()
@@ -47,7 +47,7 @@ def _forecast(coef: Array, skews: Array, lambdas: Array, t: int, scale: Array, m
         move[j] = ratio * (coef[last, j] - coef[first, j]) * scale[j] if moving else 0.0
 
 
-@inner(void(BAND, int64, VEC, VEC, VEC), fastmath=VECTOR)
+@kernel(void(BAND, int64, VEC, VEC, VEC), fastmath=VECTOR)
 def _lean(band: Band, size: int, axis: Array, gap: Array, speed: Array) -> None:
     """Turn distances from a point into distances from a segment; 0 or less where it crosses."""
     project(band.x, 0, size, axis, speed)
@@ -55,7 +55,7 @@ def _lean(band: Band, size: int, axis: Array, gap: Array, speed: Array) -> None:
         gap[i] -= max(band.side[i] * speed[i], 0.0)
 
 
-@inner(boolean(VEC, VEC, VEC, float64))
+@kernel(boolean(VEC, VEC, VEC, float64))
 def _in_tube(theta: Array, mouth: Array, axis: Array, radius: float) -> bool:
     short_loops()
     p, along, away = len(theta), 0.0, 0.0

@@ -8,7 +8,7 @@ from numba import float64, int64, typeof, types
 from numpy.typing import NDArray
 
 from rootn.arguments import Array
-from rootn.estimators._numba.kernel import inner
+from rootn.estimators._numba.kernel import kernel
 from rootn.estimators._numba.simd import short_loops
 from rootn.estimators.quantile.bands import VEC
 
@@ -42,7 +42,7 @@ BREAKPOINTS = typeof(Breakpoints(np.empty(2), np.empty(2), np.empty(2, dtype=np.
 PAIR = types.UniTuple(float64, 2)
 
 
-@inner(float64(float64, float64))
+@kernel(float64(float64, float64))
 def _raised(base: float, power: float) -> float:
     """base^power, with short cuts for γ = 2 and γ = 1.5."""
     if power == 1:
@@ -50,7 +50,7 @@ def _raised(base: float, power: float) -> float:
     return math.sqrt(base) if power == 0.5 else math.pow(base, power)
 
 
-@inner(PAIR(VEC, VEC, float64, float64, int64, float64))
+@kernel(PAIR(VEC, VEC, float64, float64, int64, float64))
 def bend(
     weight: Array, scale: Array, power: float, offset: float, j: int, value: float
 ) -> tuple[float, float]:
@@ -63,7 +63,7 @@ def bend(
     return np.copysign(slope - at_zero, value), power * slope / size
 
 
-@inner(PAIR(CURVE, VEC, VEC, float64))
+@kernel(PAIR(CURVE, VEC, VEC, float64))
 def along(curve: Curve, theta: Array, direction: Array, time: float) -> tuple[float, float]:
     """The slope and the curvature of the curve along a line."""
     short_loops()
@@ -78,7 +78,7 @@ def along(curve: Curve, theta: Array, direction: Array, time: float) -> tuple[fl
     return slope, curvature
 
 
-@inner(float64(CURVE, VEC, VEC, float64, float64, float64))
+@kernel(float64(CURVE, VEC, VEC, float64, float64, float64))
 def time_of_slope(
     curve: Curve, theta: Array, direction: Array, wanted: float, low: float, high: float
 ) -> float:
@@ -96,7 +96,7 @@ def time_of_slope(
     return high
 
 
-@inner(
+@kernel(
     types.Tuple((float64, int64, int64))(
         BREAKPOINTS, int64, CURVE, VEC, VEC, float64, float64, float64
     ),

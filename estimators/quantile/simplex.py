@@ -10,7 +10,7 @@ import numpy as np
 from numba import boolean, float64, int64, typeof, types, void
 
 from rootn.arguments import Array
-from rootn.estimators._numba.kernel import inner
+from rootn.estimators._numba.kernel import kernel
 from rootn.estimators._numba.simd import short_loops
 from rootn.estimators.quantile.bands import (
     BAND,
@@ -64,13 +64,13 @@ def empty_workspace(p: int, capacity: int) -> Workspace:
 WORKSPACE = typeof(empty_workspace(2, 2))
 
 
-@inner(float64(int64, float64))
+@kernel(float64(int64, float64))
 def _minute(i: int, offset: float) -> float:
     """A distance far below rounding, which differs erratically from row to row."""
     return 1e-30 * offset * (1 + ((i * i * 2654435761 + i * 40503) & 0x3FFFFF) / 0x400000)
 
 
-@inner(float64(VEC, VEC, int64, VEC, float64, int64, VEC), fastmath=VECTOR, forceinline=True)
+@kernel(float64(VEC, VEC, int64, VEC, float64, int64, VEC), fastmath=VECTOR, forceinline=True)
 def _measure(
     y: Array, side: Array, size: int, fitted: Array, offset: float, kinks: int, gap: Array
 ) -> float:
@@ -82,7 +82,7 @@ def _measure(
     return 2 * total / size
 
 
-@inner(PAIR(VEC, VEC, int64, VEC, VEC, VEC, VEC), fastmath=VECTOR, forceinline=True)
+@kernel(PAIR(VEC, VEC, int64, VEC, VEC, VEC, VEC), fastmath=VECTOR, forceinline=True)
 def _breakpoints(
     weight: Array, side: Array, size: int, gap: Array, speed: Array, time: Array, gain: Array
 ) -> tuple[float, float]:
@@ -98,14 +98,14 @@ def _breakpoints(
     return first, second
 
 
-@inner(void(VEC, VEC, int64, float64, float64), fastmath=VECTOR, forceinline=True)
+@kernel(void(VEC, VEC, int64, float64, float64), fastmath=VECTOR, forceinline=True)
 def _advance(gap: Array, speed: Array, size: int, time: float, offset: float) -> None:
     for i in range(size):
         left = abs(gap[i] - time * speed[i])
         gap[i] = left if left > 0 else _minute(i, offset)
 
 
-@inner(void(BAND, int64, float64, VEC), forceinline=True)
+@kernel(void(BAND, int64, float64, VEC), forceinline=True)
 def move_to(band: Band, i: int, side: float, pull: Array) -> None:
     short_loops()
     if i >= len(pull):  # a kink's weight may be vast, and would swamp the sum
@@ -115,7 +115,7 @@ def move_to(band: Band, i: int, side: float, pull: Array) -> None:
     band.side[i] = side
 
 
-@inner(boolean(BAND, BASIS, VEC, boolean, float64), forceinline=True)
+@kernel(boolean(BAND, BASIS, VEC, boolean, float64), forceinline=True)
 def refine(band: Band, basis: Basis, theta: Array, sparing: bool, offset: float) -> bool:
     """Clear the rounding that steps left in held rows and zeros. True if θ moved by more.
 
@@ -144,7 +144,7 @@ def refine(band: Band, basis: Basis, theta: Array, sparing: bool, offset: float)
     return drifted
 
 
-@inner(
+@kernel(
     types.Tuple((int64, float64, float64, float64, float64))(
         BASIS, int64, VEC, VEC, CURVE, VEC, float64, float64, VEC, VEC, MAT
     ),
@@ -195,7 +195,7 @@ def way_down(
     return slot, sign, length, deficit, flat
 
 
-@inner(void(VEC, VEC, float64), forceinline=True)
+@kernel(void(VEC, VEC, float64), forceinline=True)
 def go(theta: Array, direction: Array, time: float) -> None:
     short_loops()
     for j in range(len(theta)):
@@ -203,7 +203,7 @@ def go(theta: Array, direction: Array, time: float) -> None:
         theta[j] = moved if abs(moved) > 1e-15 * abs(theta[j]) else 0.0
 
 
-@inner(
+@kernel(
     int64(BAND, int64, CURVE, VEC, float64, VEC, VEC, int64, WORKSPACE),
 )
 def descend(

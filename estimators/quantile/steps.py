@@ -3,7 +3,7 @@
 from numba import float64, void
 
 from rootn.arguments import Array
-from rootn.estimators._numba.kernel import inner, reads
+from rootn.estimators._numba.kernel import kernel, reads
 from rootn.estimators._numba.simd import short_loops
 from rootn.estimators.quantile.bands import MAT, VEC
 from rootn.estimators.quantile.search import CURVE, Curve
@@ -11,14 +11,14 @@ from rootn.estimators.quantile.search import CURVE, Curve
 GIVEN, GIVEN_2D = reads(1), reads(2)
 
 
-@inner(void(VEC, VEC))
+@kernel(void(VEC, VEC))
 def copy(values: Array, into: Array) -> None:
     short_loops()
     for j in range(len(values)):
         into[j] = values[j]
 
 
-@inner(void(VEC, VEC, GIVEN))
+@kernel(void(VEC, VEC, GIVEN))
 def leap(theta: Array, move: Array, linear: Array) -> None:
     """Make the move, but stop each coordinate at its kink."""
     short_loops()
@@ -27,7 +27,7 @@ def leap(theta: Array, move: Array, linear: Array) -> None:
         theta[j] = 0.0 if linear[j] and moved * theta[j] < 0 else moved
 
 
-@inner(CURVE(GIVEN, float64, float64, GIVEN, GIVEN, float64, float64, MAT))
+@kernel(CURVE(GIVEN, float64, float64, GIVEN, GIVEN, float64, float64, MAT))
 def pose(
     linear_term: Array,
     skew: float,

@@ -8,7 +8,7 @@ import numpy as np
 from numba import boolean, float64, int64, void
 
 from rootn.arguments import Array
-from rootn.estimators._numba.kernel import inner, kernel, reads
+from rootn.estimators._numba.kernel import kernel, reads
 from rootn.estimators._numba.simd import WIDTH, load, short_loops, store
 from rootn.estimators.quantile.bands import BAND, MAT, ROUNDING, VEC, Band, norm, project
 from rootn.estimators.quantile.basis import FREE, hold, release
@@ -25,7 +25,7 @@ START, BELOW, STOP = range(3)
 UNIT, OVER, UNDER = range(3)
 
 
-@inner(void(GIVEN, VEC, int64, VEC, PLACES), forceinline=True)
+@kernel(void(GIVEN, VEC, int64, VEC, PLACES), forceinline=True)
 def _locate(y: Array, unit: Array, size: int, fitted: Array, places: Places) -> None:
     """Bisect all runs in step, so that no load waits for another."""
     below, stop, step = places[BELOW], places[STOP], 1
@@ -40,7 +40,7 @@ def _locate(y: Array, unit: Array, size: int, fitted: Array, places: Places) -> 
         step //= 2
 
 
-@inner(void(GIVEN, BAND, MAT, PLACES, int64, int64, boolean, VEC), forceinline=True)
+@kernel(void(GIVEN, BAND, MAT, PLACES, int64, int64, boolean, VEC), forceinline=True)
 def _put(
     y: Array,
     band: Band,
@@ -64,20 +64,20 @@ def _put(
     move_to(band, k, stop + start - 2 * below - held, pull)
 
 
-@inner(float64(float64, float64, float64, float64))
+@kernel(float64(float64, float64, float64, float64))
 def _meets(over: float, under: float, fitted: float, speed: float) -> float:
     """When a line reaches a run's next row."""
     time = ((over if speed > 0 else under) - fitted) / speed
     return max(time, 0.0) if abs(speed) > ROUNDING else np.inf
 
 
-@inner(void(MAT, VEC, VEC, int64, VEC), forceinline=True)
+@kernel(void(MAT, VEC, VEC, int64, VEC), forceinline=True)
 def _meet_all(frontier: Array, fitted: Array, speed: Array, size: int, times: Array) -> None:
     for k in range((size + 7) // 8 * 8):  # on into the padding: a scalar tail would cost more
         times[k] = _meets(frontier[OVER, k], frontier[UNDER, k], fitted[k], speed[k])
 
 
-@inner(
+@kernel(
     void(GIVEN, MAT, PLACES, BAND, int64, CURVE, VEC, float64, VEC, VEC, WORKSPACE),
     forceinline=True,
 )
@@ -148,7 +148,7 @@ def _descend(
     refine(band, basis, theta, free > 0, curve.offset)
 
 
-@inner(float64(GIVEN), fastmath=True)
+@kernel(float64(GIVEN), fastmath=True)
 def _least(run: Array) -> float:
     """The least |y|. The pass also brings the run into the cache, ahead of the bisections."""
     least = FAR

@@ -7,13 +7,13 @@ import numpy as np
 from numba import float64, int64, void
 
 from rootn.arguments import Array
-from rootn.estimators._numba.kernel import inner
+from rootn.estimators._numba.kernel import kernel
 from rootn.estimators.quantile.bands import BAND, MAT, VEC, VECTOR, Band, dot, project, settle
 from rootn.estimators.quantile.search import CURVE, Curve, along
 from rootn.estimators.quantile.simplex import WORKSPACE, Workspace
 
 
-@inner(void(MAT, VEC, int64, MAT, VEC))
+@kernel(void(MAT, VEC, int64, MAT, VEC))
 def _factor_gram(x: Array, weight: Array, size: int, factor: Array, weighted: Array) -> None:
     """The Cholesky factor of X'WX over the first rows, padded so that it is never singular."""
     for j in range(len(x)):
@@ -27,7 +27,7 @@ def _factor_gram(x: Array, weight: Array, size: int, factor: Array, weighted: Ar
             factor[j, j] = np.inf
 
 
-@inner(float64(VEC, VEC, VEC, int64, float64), fastmath=VECTOR)
+@kernel(float64(VEC, VEC, VEC, int64, float64), fastmath=VECTOR)
 def _gain(gap: Array, speed: Array, weight: Array, size: int, time: float) -> float:
     total = 0.0
     for i in range(size):
@@ -36,7 +36,7 @@ def _gain(gap: Array, speed: Array, weight: Array, size: int, time: float) -> fl
     return total
 
 
-@inner(void(BAND, int64, CURVE, VEC, VEC, VEC, VEC, float64, WORKSPACE))
+@kernel(void(BAND, int64, CURVE, VEC, VEC, VEC, VEC, float64, WORKSPACE))
 def warm_start(
     band: Band,
     size: int,

@@ -5,14 +5,14 @@ import math
 from numba import boolean, float64, int64
 
 from rootn.arguments import Array
-from rootn.estimators._numba.kernel import Indices, inner, reads, writes
+from rootn.estimators._numba.kernel import Indices, kernel, reads, writes
 from rootn.estimators.smooth.face import FACE, ROUNDING, border, prune, substitute, substitute_back
 
 #: Rows of the scratch array that `descend` needs.
 SCRATCH_ROWS = 2
 
 
-@inner(float64(float64, reads(1), reads(1)))
+@kernel(float64(float64, reads(1), reads(1)))
 def extent(scale: float, root: Array, x: Array) -> float:
     """The size of the terms that the gradient at x sums, for a column of norm 1."""
     for j in range(len(x)):
@@ -20,7 +20,7 @@ def extent(scale: float, root: Array, x: Array) -> float:
     return scale
 
 
-@inner(float64(float64, float64, float64, float64))
+@kernel(float64(float64, float64, float64, float64))
 def steepest(gradient: float, x: float, up: float, down: float) -> float:
     """The subgradient of least size in one coordinate."""
     if x > 0 or (x == 0 and gradient + up < 0):
@@ -28,7 +28,7 @@ def steepest(gradient: float, x: float, up: float, down: float) -> float:
     return 0.0 if x == 0 and gradient - down <= 0 else gradient - down
 
 
-@inner(
+@kernel(
     boolean(
         reads(2),
         writes(1),
@@ -72,7 +72,7 @@ def _advance(
     return blocker >= 0
 
 
-@inner(
+@kernel(
     int64(reads(2), writes(1), writes(1), reads(1), reads(1), reads(1), float64, *FACE, writes(2))
 )
 def descend(

@@ -9,7 +9,7 @@ from llvmlite import ir
 from numba import float64, int64, void
 from numba.extending import intrinsic
 
-from rootn.estimators._numba.kernel import inner
+from rootn.estimators._numba.kernel import kernel
 from rootn.estimators._numba.simd import LANES, Vector, as_exponent, where_less
 
 NUMPY, LOGISTIC, POISSON, HUBER, EXPECTILE = range(5)
@@ -24,7 +24,7 @@ _ROUNDER = 1.5 * 2**52 + 1023
 _PAIR = numba.types.UniTuple(LANES, 2)
 
 
-@inner(_PAIR(LANES), forceinline=True)
+@kernel(_PAIR(LANES), forceinline=True)
 def _exp_ratio(x: Vector) -> tuple[Vector, Vector]:
     """A numerator and a denominator of exp x, good to rounding, with x held within ±700."""
     x = where_less(700.0, x, 700.0, x)
@@ -51,7 +51,7 @@ def call_back(context: Any, address: Any, replication: Any, degree: Any) -> Any:
     return void(int64, int64, int64), lower
 
 
-@inner(_PAIR(int64, float64, LANES, LANES), forceinline=True)
+@kernel(_PAIR(int64, float64, LANES, LANES), forceinline=True)
 def differentiate(kind: int, parameter: float, y: Vector, eta: Vector) -> tuple[Vector, Vector]:
     """ρ' and ρ'' of a compiled loss."""
     if kind == LOGISTIC:

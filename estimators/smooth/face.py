@@ -7,7 +7,7 @@ holds L below the diagonal and 1/D on it. Vectors on a face are indexed by place
 from numba import float64, int64, void
 
 from rootn.arguments import Array
-from rootn.estimators._numba.kernel import Indices, inner, reads, writes
+from rootn.estimators._numba.kernel import Indices, kernel, reads, writes
 
 #: A sum that is this small against its terms cannot be told from zero.
 ROUNDING = 2e-15
@@ -15,7 +15,7 @@ ROUNDING = 2e-15
 FACE = (writes(2), writes(1, int64), int64)
 
 
-@inner(void(reads(2), int64, writes(1)), forceinline=True)
+@kernel(void(reads(2), int64, writes(1)), forceinline=True)
 def substitute_back(factor: Array, count: int, vector: Array) -> None:
     """Multiply `vector` by the inverse of L'. Rows go in pairs, to wait for fewer stores."""
     for a in range(count - 1, 0, -2):
@@ -26,7 +26,7 @@ def substitute_back(factor: Array, count: int, vector: Array) -> None:
             vector[b] = vector[b] - lower[b] * last - upper[b] * known
 
 
-@inner(void(*FACE, writes(1)))
+@kernel(void(*FACE, writes(1)))
 def substitute(factor: Array, order: Indices, count: int, vector: Array) -> None:
     """Multiply `vector` by the inverse of the Hessian on the face."""
     for a in range(count):
@@ -39,7 +39,7 @@ def substitute(factor: Array, order: Indices, count: int, vector: Array) -> None
     substitute_back(factor, count, vector)
 
 
-@inner(float64(reads(2), *FACE, int64))
+@kernel(float64(reads(2), *FACE, int64))
 def border(hessian: Array, factor: Array, order: Indices, count: int, j: int) -> float:
     """Write coordinate j just past the face, which it joins if the caller adds 1 to `count`.
 
@@ -62,7 +62,7 @@ def border(hessian: Array, factor: Array, order: Indices, count: int, j: int) ->
     return float(pivot)
 
 
-@inner(int64(reads(2), *FACE, reads(1), reads(1), reads(1)))
+@kernel(int64(reads(2), *FACE, reads(1), reads(1), reads(1)))
 def prune(
     hessian: Array, factor: Array, order: Indices, count: int, x: Array, up: Array, down: Array
 ) -> int:
@@ -76,7 +76,7 @@ def prune(
     return kept
 
 
-@inner(int64(reads(2), writes(2), writes(1, int64), reads(1)))
+@kernel(int64(reads(2), writes(2), writes(1, int64), reads(1)))
 def span(hessian: Array, factor: Array, order: Indices, x: Array) -> int:
     """Start a face from the non-zero coordinates of x, and return its count."""
     count = 0

@@ -10,7 +10,8 @@ import numpy as np
 from numba import boolean, float64, int64, void
 
 from rootn.arguments import Array, Mask
-from rootn.estimators._numba.kernel import Indices, inner, kernel, reads, writes
+from rootn.estimators._numba.kernel import Indices, kernel, reads, writes
+from rootn.estimators._numba.simd import short_loops
 from rootn.estimators.smooth.active_set import SCRATCH_ROWS, descend, extent
 from rootn.estimators.smooth.face import FACE, ROUNDING, prune, substitute
 from rootn.estimators.smooth.model import data_scale
@@ -20,7 +21,7 @@ _ROWS = SCRATCH_ROWS + 9
 _STRIDE = 64
 
 
-@inner(void(reads(2), reads(1), reads(1), float64, reads(1), writes(1)))
+@kernel(void(reads(2), reads(1), reads(1), float64, reads(1), writes(1)))
 def _gradient(gram: Array, cross: Array, drift: Array, mu: float, x: Array, out: Array) -> None:
     for j in range(len(x)):
         out[j] = mu * drift[j] - cross[j]
@@ -30,7 +31,7 @@ def _gradient(gram: Array, cross: Array, drift: Array, mu: float, x: Array, out:
                 out[i] += gram[j, i] * x[j]
 
 
-@inner(
+@kernel(
     int64(
         *(reads(2), reads(1), reads(1), float64, writes(1), reads(1), reads(1)),
         *(*FACE, writes(1), writes(1)),
@@ -70,7 +71,7 @@ def _settle(
     return count
 
 
-@inner(
+@kernel(
     int64(
         *(reads(2), reads(1), reads(1), reads(1, boolean), float64, writes(1), writes(2)),
         *(writes(2), writes(1, int64), writes(2)),
@@ -89,6 +90,7 @@ def _follow(
     scratch: Array,
 ) -> int:
     """Write one path's knots in falling order. Returns their number, or 0 if out of room."""
+    short_loops()
     p = len(cross)
     x, gradient, direction, turn = scratch[-1], scratch[-2], scratch[-3], scratch[-4]
     up, down, kinked, root = scratch[-5], scratch[-6], scratch[-7], scratch[-8]
@@ -176,7 +178,10 @@ def _follow(
     return 0
 
 
-@kernel(int64(reads(3), reads(2), reads(1), reads(1, boolean), float64, writes(2), writes(3)))
+@kernel(
+    int64(reads(3), reads(2), reads(1), reads(1, boolean), float64, writes(2), writes(3)),
+    allocates=True,
+)
 def follow_paths(
     grams: Array, crosses: Array, drift: Array, penalised: Mask, upto: float, at: Array, coef: Array
 ) -> int:
@@ -184,6 +189,7 @@ def follow_paths(
 
     Returns the most knots that a path has, or more than there is room for if one does not fit.
     """
+    short_loops()
     replications, room, p = coef.shape
     factor, scratch, order = np.empty((p, p)), np.empty((_ROWS, p)), np.empty(p, np.int64)
     falling_at, falling = np.empty(room), np.empty((room, p))

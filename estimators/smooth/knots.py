@@ -6,7 +6,9 @@ import numpy as np
 
 from rootn.arguments import Array, Mask
 from rootn.estimators._numba.kernel import packed
+from rootn.estimators.certificates.smooth import certify_knots
 from rootn.estimators.data import Moments
+from rootn.estimators.smooth.homotopy import follow_paths, interpolate
 
 #: A path with more knots than this many for each coordinate is given up as uncertified.
 _MOST_KNOTS = 64
@@ -22,8 +24,6 @@ class Knots:
 
     def evaluate(self, lambdas: Array) -> Array:
         """The paths, (R, T, p), at λ's of shape (R or 1, T) that rise along the second axis."""
-        from rootn.estimators.smooth.homotopy import interpolate
-
         out = np.empty((max(len(self.at), len(lambdas)), lambdas.shape[1], self.coef.shape[2]))
         interpolate(packed(self.at), packed(self.coef), packed(lambdas), out)
         return out
@@ -36,9 +36,6 @@ def lasso_knots(
 
     Without a drift, G may be singular and `upto` infinite: the path then ends at its last knot.
     """
-    from rootn.estimators.certificates.smooth import certify_knots
-    from rootn.estimators.smooth.homotopy import follow_paths
-
     gram, cross, penalised = packed(moments.gram), packed(moments.cross), penalised.copy()
     replications, p = max(len(gram), len(cross)), len(penalised)
     drift = np.zeros(p) if drift is None else packed(drift)

@@ -7,7 +7,8 @@ import numba
 from numba import boolean, float64
 
 from rootn.arguments import Array
-from rootn.estimators._numba.kernel import inner, reads, writes
+from rootn.estimators._numba.kernel import kernel, reads, writes
+from rootn.estimators._numba.simd import short_loops
 from rootn.estimators.smooth.derivatives import LOSS
 from rootn.estimators.smooth.model import power_slope
 from rootn.estimators.smooth.passes import SAMPLE, CompiledLoss, Sample, fill_gradient
@@ -17,7 +18,7 @@ Weights: TypeAlias = tuple[Array, Array, float]
 PENALTY = numba.types.Tuple((writes(1), writes(1), float64))
 
 
-@inner(float64(PENALTY, reads(1), reads(1), reads(1), float64))
+@kernel(float64(PENALTY, reads(1), reads(1), reads(1), float64))
 def _along(penalty: Weights, x: Array, gradient: Array, step: Array, side: float) -> float:
     """The objective's slope along a step, just after x (side 1) or just before it (side −1)."""
     kink, weight, exponent = penalty
@@ -28,7 +29,9 @@ def _along(penalty: Weights, x: Array, gradient: Array, step: Array, side: float
     return total if abs(total) < math.inf else math.inf
 
 
-@inner(boolean(LOSS, SAMPLE, PENALTY, reads(1), reads(1), float64, writes(1), writes(1), writes(1)))
+@kernel(
+    boolean(LOSS, SAMPLE, PENALTY, reads(1), reads(1), float64, writes(1), writes(1), writes(1))
+)
 def backtrack(
     loss: CompiledLoss,
     sample: Sample,
@@ -44,6 +47,7 @@ def backtrack(
 
     It has if the slope at x is uphill by more than `leeway` times the downhill slope at `centre`.
     """
+    short_loops()
     for j in range(len(x)):
         step[j] = x[j] - centre[j]
     first = _along(penalty, centre, slope, step, 1.0)

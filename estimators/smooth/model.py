@@ -9,7 +9,7 @@ import numpy as np
 from numba import boolean, float64, int64, types, void
 
 from rootn.arguments import Array
-from rootn.estimators._numba.kernel import Indices, inner, reads, writes
+from rootn.estimators._numba.kernel import Indices, kernel, reads, writes
 from rootn.estimators.smooth.active_set import SCRATCH_ROWS, descend, extent, steepest
 from rootn.estimators.smooth.face import FACE, ROUNDING, prune, span
 
@@ -20,7 +20,7 @@ _TINY = float(np.finfo(np.float64).tiny)
 _pow = types.ExternalFunction("pow", float64(float64, float64))
 
 
-@inner(float64(float64, float64, float64))
+@kernel(float64(float64, float64, float64))
 def power_slope(x: float, weight: float, exponent: float) -> float:
     """The derivative of weight·|x|^exponent."""
     if weight == 0 or exponent == 2:
@@ -29,7 +29,7 @@ def power_slope(x: float, weight: float, exponent: float) -> float:
     return math.copysign(weight * exponent * rise, x)
 
 
-@inner(float64(float64, float64, float64, float64, float64))
+@kernel(float64(float64, float64, float64, float64, float64))
 def least_slope(gradient: float, x: float, kink: float, weight: float, exponent: float) -> float:
     """The penalised subgradient of least size. A zero stands for all that underflows."""
     if x == 0 and exponent < 2:
@@ -37,7 +37,7 @@ def least_slope(gradient: float, x: float, kink: float, weight: float, exponent:
     return steepest(gradient + power_slope(x, weight, exponent), x, kink, kink)
 
 
-@inner(float64(float64, float64, float64, float64))
+@kernel(float64(float64, float64, float64, float64))
 def _shrink(pull: float, curvature: float, weight: float, exponent: float) -> float:
     """The x at which curvature·x + the slope of weight·|x|^exponent equals `pull`."""
     # In log |x| the left side is convex and rising, so Newton's method converges from above.
@@ -56,7 +56,7 @@ def _shrink(pull: float, curvature: float, weight: float, exponent: float) -> fl
     return math.copysign(x, pull)
 
 
-@inner(void(reads(2), writes(1), writes(1), reads(1), reads(1), float64, float64))
+@kernel(void(reads(2), writes(1), writes(1), reads(1), reads(1), float64, float64))
 def _sweep(
     hessian: Array,
     gradient: Array,
@@ -81,7 +81,7 @@ def _sweep(
             x[j] = best
 
 
-@inner(float64(reads(1), reads(1), float64, reads(1), reads(1), float64))
+@kernel(float64(reads(1), reads(1), float64, reads(1), reads(1), float64))
 def _penalty_along(
     old: Array, x: Array, length: float, kink: Array, weight: Array, exponent: float
 ) -> float:
@@ -95,7 +95,7 @@ def _penalty_along(
     return slope
 
 
-@inner(void(reads(2), reads(1), reads(1), writes(1), reads(1), reads(1), float64))
+@kernel(void(reads(2), reads(1), reads(1), writes(1), reads(1), reads(1), float64))
 def _search(
     hessian: Array,
     gradient: Array,
@@ -124,7 +124,7 @@ def _search(
         x[j] = 0.0 if abs(moved) < _TINY else moved
 
 
-@inner(void(reads(2), reads(1), reads(1), reads(1), writes(1)), forceinline=True)
+@kernel(void(reads(2), reads(1), reads(1), reads(1), writes(1)), forceinline=True)
 def fill_model_gradient(hessian: Array, slope: Array, centre: Array, x: Array, out: Array) -> None:
     """The gradient at x of the quadratic whose gradient at `centre` is `slope`."""
     for j in range(len(x)):
@@ -136,7 +136,7 @@ def fill_model_gradient(hessian: Array, slope: Array, centre: Array, x: Array, o
                 out[i] += hessian[j, i] * move
 
 
-@inner(
+@kernel(
     int64(
         *(reads(2), reads(1), reads(1), writes(1), reads(1), reads(1), float64, float64),
         *(boolean, *FACE, writes(2), writes(2)),
@@ -209,7 +209,7 @@ def minimise(
     return -1 if curved else count
 
 
-@inner(float64(reads(2), reads(1)))
+@kernel(float64(reads(2), reads(1)))
 def data_scale(hessian: Array, slope: Array) -> float:
     """The largest slope, in units where the Hessian's diagonal is 1."""
     scale = 0.0

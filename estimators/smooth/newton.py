@@ -11,7 +11,8 @@ import numpy as np
 from numba import boolean, float64, int64, void
 
 from rootn.arguments import Array, Mask
-from rootn.estimators._numba.kernel import Indices, inner, kernel, reads, writes
+from rootn.estimators._numba.kernel import Indices, kernel, reads, writes
+from rootn.estimators._numba.simd import short_loops
 from rootn.estimators.smooth.active_set import extent
 from rootn.estimators.smooth.derivatives import LOSS
 from rootn.estimators.smooth.face import FACE
@@ -45,7 +46,7 @@ _CENTRE, _SLOPE, _TRIAL, _GRADIENT, _ROOT, _STEP, _ANCHOR, _SAFE = range(_VECTOR
 _LEAST_BEND = 0.1
 
 
-@inner(void(LOSS, SAMPLE, reads(1), writes(2)))
+@kernel(void(LOSS, SAMPLE, reads(1), writes(2)))
 def _try(loss: CompiledLoss, sample: Sample, sizes: Array, vectors: Array) -> None:
     """Take the gradient at _TRIAL, as far as it is needed."""
     x, gradient = vectors[_TRIAL], vectors[_GRADIENT]
@@ -54,7 +55,7 @@ def _try(loss: CompiledLoss, sample: Sample, sizes: Array, vectors: Array) -> No
     fill_gradient(loss, sample, x, gradient)
 
 
-@inner(float64(PENALTY, reads(1), reads(2), int64))
+@kernel(float64(PENALTY, reads(1), reads(2), int64))
 def _residual(penalty: Weights, sizes: Array, vectors: Array, point: int) -> float:
     """The largest slope at _CENTRE or _TRIAL, as a share of the gradient's terms at _CENTRE."""
     kink, weight, exponent = penalty
@@ -69,7 +70,7 @@ def _residual(penalty: Weights, sizes: Array, vectors: Array, point: int) -> flo
     return worst
 
 
-@inner(boolean(PENALTY, reads(1), reads(2)))
+@kernel(boolean(PENALTY, reads(1), reads(2)))
 def _leans_on_hessian(penalty: Weights, sizes: Array, vectors: Array) -> bool:
     """Whether _CENTRE passes only by the allowance for rounding that the curvature earns it."""
     kink, weight, exponent = penalty
@@ -80,7 +81,7 @@ def _leans_on_hessian(penalty: Weights, sizes: Array, vectors: Array) -> bool:
     return leans
 
 
-@inner(float64(PENALTY, reads(1), writes(2)))
+@kernel(float64(PENALTY, reads(1), writes(2)))
 def _accept(penalty: Weights, sizes: Array, vectors: Array) -> float:
     """Move to the trial point, and return the residual there."""
     copy(vectors[_TRIAL], vectors[_CENTRE])
@@ -88,7 +89,7 @@ def _accept(penalty: Weights, sizes: Array, vectors: Array) -> float:
     return _residual(penalty, sizes, vectors, _CENTRE)
 
 
-@inner(
+@kernel(
     numba.types.Tuple((boolean, float64, int64))(
         *(LOSS, SAMPLE, PENALTY, reads(1), writes(2), writes(2), float64),
         *(*FACE, writes(2), writes(2), writes(1, int64), boolean),
@@ -116,6 +117,7 @@ def _converge(
     _STEP. `bend` is infinite if there is no Hessian yet. Returns whether the fit can be built on,
     the bend and the count.
     """
+    short_loops()
     centre, slope, root = vectors[_CENTRE], vectors[_SLOPE], vectors[_ROOT]
     x, gradient, step = vectors[_TRIAL], vectors[_GRADIENT], vectors[_STEP]
     anchor = vectors[_ANCHOR]
@@ -185,7 +187,8 @@ def _converge(
     void(
         *(LOSS, reads(3), reads(2), reads(2), reads(2), reads(2), reads(2), boolean, reads(2)),
         *(reads(1, boolean), float64, float64, float64, boolean, boolean, writes(2), writes(3)),
-    )
+    ),
+    allocates=True,
 )
 def newton_paths(
     loss: CompiledLoss,
@@ -211,6 +214,7 @@ def newton_paths(
     `all_sizes` holds the size of the terms of each coordinate of the gradient at 0.
     `screening` and `trusting` allow shortcuts that are nearly always right.
     """
+    short_loops()
     replications, points, p = coef.shape
     hessian, factor, stiffened = np.empty((p, p)), np.empty((p, p)), np.empty((p, p))
     scratch, differences = np.empty((MODEL_ROWS, p)), np.empty((DEPTH, p))

@@ -11,7 +11,7 @@ import numba
 from numba import boolean, float64, int64, uint64, void
 
 from rootn.arguments import Array, Mask
-from rootn.estimators._numba.kernel import Indices, inner, reads, writes
+from rootn.estimators._numba.kernel import Indices, kernel, reads, writes
 from rootn.estimators._numba.simd import WIDTH, load, spread, store, total, where_less
 from rootn.estimators.smooth.derivatives import HUBER, LOSS, NUMPY, call_back, differentiate
 from rootn.estimators.smooth.products import BLOCK, STRIDE, add_products
@@ -25,7 +25,7 @@ SAMPLE = numba.types.Tuple(
 ETA, SLOPE, CURVATURE, Y, WEIGHT = range(FIELDS := 5)
 
 
-@inner(void(reads(2), reads(1, int64), int64, int64, reads(1), writes(1)))
+@kernel(void(reads(2), reads(1, int64), int64, int64, reads(1), writes(1)))
 def _combine(columns: Array, support: Indices, low: int, high: int, x: Array, eta: Array) -> None:
     """Write Xx for some rows, given where x is not 0."""
     for i in range(low, high, STRIDE):
@@ -41,7 +41,7 @@ def _combine(columns: Array, support: Indices, low: int, high: int, x: Array, et
             store(eta, i + k * WIDTH, part)
 
 
-@inner(void(reads(2), reads(1, boolean), int64, int64, reads(1), writes(1)))
+@kernel(void(reads(2), reads(1, boolean), int64, int64, reads(1), writes(1)))
 def _correlate(
     columns: Array, wanted: Mask, low: int, high: int, values: Array, totals: Array
 ) -> None:
@@ -59,7 +59,7 @@ def _correlate(
         totals[j] += total(a + b + (c + d))
 
 
-@inner(void(LOSS, SAMPLE, reads(1), writes(1)))
+@kernel(void(LOSS, SAMPLE, reads(1), writes(1)))
 def fill_gradient(loss: CompiledLoss, sample: Sample, x: Array, gradient: Array) -> None:
     """The wanted entries of the gradient at x. It leaves the sample's fields there too."""
     columns, fields, linear_term, wanted, support, replication = sample
@@ -87,7 +87,7 @@ def fill_gradient(loss: CompiledLoss, sample: Sample, x: Array, gradient: Array)
         _correlate(columns, wanted, low, high, slopes, gradient)
 
 
-@inner(void(LOSS, SAMPLE, float64, reads(1, int64), writes(2)))
+@kernel(void(LOSS, SAMPLE, float64, reads(1, int64), writes(2)))
 def fill_hessian(
     loss: CompiledLoss, sample: Sample, damping: float, chosen: Indices, hessian: Array
 ) -> None:

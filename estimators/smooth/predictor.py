@@ -3,13 +3,13 @@
 from numba import boolean, float64, int64
 
 from rootn.arguments import Array
-from rootn.estimators._numba.kernel import inner, reads, writes
+from rootn.estimators._numba.kernel import kernel, reads, writes
 
 #: The most fits that a guess rests on.
 DEPTH = 8
 
 
-@inner(int64(writes(1), writes(2), int64, float64, reads(1)))
+@kernel(int64(writes(1), writes(2), int64, float64, reads(1)))
 def remember(nodes: Array, differences: Array, known: int, lam: float, x: Array) -> int:
     """Add a fit to the divided `differences`, newest first, and return their number.
 
@@ -32,7 +32,7 @@ def remember(nodes: Array, differences: Array, known: int, lam: float, x: Array)
     return known
 
 
-@inner(boolean(reads(1), reads(2), int64, float64, reads(1), writes(1)))
+@kernel(boolean(reads(1), reads(2), int64, float64, reads(1), writes(1)))
 def extrapolate(
     nodes: Array, differences: Array, known: int, lam: float, root: Array, x: Array
 ) -> bool:

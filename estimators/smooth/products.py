@@ -7,7 +7,7 @@ import numpy as np
 from numba import int64, void
 
 from rootn.arguments import Array
-from rootn.estimators._numba.kernel import Indices, inner, kernel, packed, reads, writes
+from rootn.estimators._numba.kernel import Indices, kernel, packed, reads, writes
 from rootn.estimators._numba.simd import WIDTH, load, spread, total, transpose_square
 
 #: Rows taken at a time, so that the columns are still in the cache when they are read again.
@@ -16,7 +16,7 @@ BLOCK = 256
 STRIDE = 4 * WIDTH
 
 
-@kernel(writes(2)(int64, int64))
+@kernel(writes(2)(int64, int64), allocates=True)
 def aligned(count: int, length: int) -> Array:
     """Room for `count` columns of `length`, each at the start of a cache line.
 
@@ -32,7 +32,7 @@ def aligned(count: int, length: int) -> Array:
     return columns
 
 
-@inner(void(reads(2), int64, int64, writes(2)))
+@kernel(void(reads(2), int64, int64, writes(2)))
 def transpose(X: Array, low: int, high: int, columns: Array) -> None:
     """Copy rows `low` to `high` to the start of the columns."""
     (m, p), length = X.shape, columns.shape[1]
@@ -46,13 +46,13 @@ def transpose(X: Array, low: int, high: int, columns: Array) -> None:
             columns[j, i] = X[low + i, j]
 
 
-@inner(void(reads(1), writes(1)))
+@kernel(void(reads(1), writes(1)))
 def copy(source: Array, target: Array) -> None:
     for j in range(len(source)):
         target[j] = source[j]
 
 
-@inner(void(reads(2), reads(1, int64), int64, int64, reads(1), writes(2)))
+@kernel(void(reads(2), reads(1, int64), int64, int64, reads(1), writes(2)))
 def add_products(
     columns: Array, chosen: Indices, low: int, high: int, weights: Array, totals: Array
 ) -> None:
@@ -90,7 +90,7 @@ def add_products(
                         totals[rows[row], others[other]] += factor * total(tile[row][other])
 
 
-@kernel(void(reads(3), reads(2), reads(2), writes(3), writes(2), writes(1)))
+@kernel(void(reads(3), reads(2), reads(2), writes(3), writes(2), writes(1)), allocates=True)
 def _fill_moments(
     X: Array, y: Array, weights: Array, grams: Array, crosses: Array, squares: Array
 ) -> None:

@@ -5,13 +5,13 @@ import math
 from numba import boolean, float64, int64, void
 
 from rootn.arguments import Array, Mask
-from rootn.estimators._numba.kernel import Indices, inner, reads, writes
+from rootn.estimators._numba.kernel import Indices, kernel, reads, writes
 
 #: A column is out of play while its slope is under this share of the penalty's.
 CLEAR = 0.85
 
 
-@inner(float64(reads(1), reads(1), reads(1), reads(1)))
+@kernel(float64(reads(1), reads(1), reads(1), reads(1)))
 def distance(sizes: Array, root: Array, x: Array, other: Array) -> float:
     """About the most that a slope changes between two points, as a share of its terms."""
     length = unit = 0.0
@@ -21,7 +21,7 @@ def distance(sizes: Array, root: Array, x: Array, other: Array) -> float:
     return length * unit
 
 
-@inner(int64(reads(1), reads(1), reads(1), writes(1, int64)))
+@kernel(int64(reads(1), reads(1), reads(1), writes(1, int64)))
 def choose(x: Array, slope: Array, kink: Array, chosen: Indices) -> int:
     """List the columns that a Hessian at x should cover, and return their number."""
     count = 0
@@ -31,7 +31,7 @@ def choose(x: Array, slope: Array, kink: Array, chosen: Indices) -> int:
     return count
 
 
-@inner(boolean(reads(1), reads(1), reads(1), reads(1)))
+@kernel(boolean(reads(1), reads(1), reads(1), reads(1)))
 def outgrown(x: Array, slope: Array, kink: Array, root: Array) -> bool:
     """Whether a column that the Hessian leaves out has to move."""
     moves = False
@@ -40,7 +40,7 @@ def outgrown(x: Array, slope: Array, kink: Array, root: Array) -> bool:
     return moves
 
 
-@inner(void(*(reads(1),) * 6, writes(1), writes(1, boolean)))
+@kernel(void(*(reads(1),) * 6, writes(1), writes(1, boolean)))
 def screen(
     sizes: Array,
     root: Array,

@@ -10,6 +10,8 @@ from rootn.estimators.certificates.smooth import certify, gradient_sizes
 from rootn.estimators.data import Moments, Rows
 from rootn.estimators.fits import Fits, Problem
 from rootn.estimators.losses import Squared
+from rootn.estimators.smooth.calls import compiled
+from rootn.estimators.smooth.newton import newton_paths
 from rootn.estimators.smooth.squares import least_squares_paths
 
 
@@ -45,9 +47,6 @@ def _least_squares(problem: Problem, moments: Moments) -> Array:
 
 def _newton(problem: Problem, hasty: bool) -> Fits:
     """`hasty` allows shortcuts that are nearly always right. The certificate tells."""
-    from rootn.estimators.smooth.calls import compiled
-    from rootn.estimators.smooth.newton import newton_paths
-
     loss, rows, p = problem.loss, problem.rows, len(problem.penalised)
     linear_term = np.zeros((1, p)) if rows.linear_term is None else rows.linear_term
     start = np.zeros((1, p)) if problem.start is None else problem.start

@@ -6,7 +6,7 @@ import numpy as np
 from numba import boolean, float64, int64, void
 
 from rootn.arguments import Array, Mask
-from rootn.estimators._numba.kernel import Indices, inner, kernel, reads, writes
+from rootn.estimators._numba.kernel import Indices, kernel, reads, writes
 from rootn.estimators.smooth.active_set import extent, steepest
 from rootn.estimators.smooth.face import ROUNDING, substitute
 from rootn.estimators.smooth.model import MODEL_ROWS, data_scale, fill_model_gradient, minimise
@@ -16,7 +16,7 @@ from rootn.estimators.smooth.model import MODEL_ROWS, data_scale, fill_model_gra
 _ORIGIN, _SLOPE, _X, _TURN, _KINK, _WEIGHT, _ROOT, _GRADIENT = range(_VECTORS := 8)
 
 
-@inner(boolean(reads(2), writes(2), reads(1, int64), float64, float64, writes(1)))
+@kernel(boolean(reads(2), writes(2), reads(1, int64), float64, float64, writes(1)))
 def _coast(
     gram: Array, vectors: Array, face: Indices, rise: float, scale: float, fit: Array
 ) -> bool:
@@ -37,7 +37,10 @@ def _coast(
     return True
 
 
-@kernel(void(reads(3), reads(2), reads(2), reads(1, boolean), float64, float64, float64, writes(3)))
+@kernel(
+    void(reads(3), reads(2), reads(2), reads(1, boolean), float64, float64, float64, writes(3)),
+    allocates=True,
+)
 def least_squares_paths(
     grams: Array,
     crosses: Array,

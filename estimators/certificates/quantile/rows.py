@@ -9,7 +9,7 @@ from numba import boolean, float64, int64, types, uint64, void
 from numpy.typing import NDArray
 
 from rootn.arguments import Array, Mask
-from rootn.estimators._numba.kernel import inner, kernel, reads
+from rootn.estimators._numba.kernel import kernel, reads
 from rootn.estimators._numba.simd import short_loops
 from rootn.estimators.certificates.quantile.stationarity import TIE, VAST, stationary
 
@@ -21,7 +21,7 @@ _1D, _2D = float64[::1], float64[:, ::1]
 _READ_1D, _READ_2D = reads(1), reads(2)
 
 
-@inner(
+@kernel(
     int64(_2D, int64, _2D, _1D, _2D, _2D, uint64[::1]),
     fastmath={"reassoc", "contract", "nsz"},
 )
@@ -72,7 +72,7 @@ def _sift(
     return kept
 
 
-@inner(
+@kernel(
     types.Tuple((int64, float64, float64, float64))(_READ_2D, _READ_1D, _READ_1D, _2D, _1D, _1D),
     fastmath={"reassoc", "contract"},
 )

@@ -5,14 +5,14 @@ from numba import boolean, float64, int64, types, void
 from numpy.typing import NDArray
 
 from rootn.arguments import Array, Mask
-from rootn.estimators._numba.kernel import inner, kernel, reads
+from rootn.estimators._numba.kernel import kernel, reads
 from rootn.estimators._numba.simd import short_loops
 from rootn.estimators.certificates.quantile.stationarity import TIE, VAST, stationary
 
 _2D, _READ_1D, _READ_2D = float64[:, ::1], reads(1), reads(2)
 
 
-@inner(types.Tuple((int64, float64))(_READ_1D), fastmath={"reassoc"})
+@kernel(types.Tuple((int64, float64))(_READ_1D), fastmath={"reassoc"})
 def _survey(run: Array) -> tuple[int, float]:
     """How often a run fails to rise, and its Σ|y|."""
     falls, total, later = 0, abs(run[0]) if len(run) else 0.0, run[1:]
@@ -22,7 +22,7 @@ def _survey(run: Array) -> tuple[int, float]:
     return falls, total
 
 
-@inner(int64(_READ_1D, float64, int64), forceinline=True)
+@kernel(int64(_READ_1D, float64, int64), forceinline=True)
 def _count_below(run: Array, level: float, near: int) -> int:
     """How many of a rising run are below a level. It is quick if the answer is `near`."""
     while near > 0 and run[near - 1] >= level:

@@ -8,7 +8,7 @@ import numpy as np
 from numba import boolean, float64, int64, types
 
 from rootn.arguments import Array
-from rootn.estimators._numba.kernel import inner, reads
+from rootn.estimators._numba.kernel import kernel, reads
 from rootn.estimators._numba.simd import short_loops
 from rootn.estimators.certificates.quantile.subgradient import has_subgradient
 
@@ -20,7 +20,7 @@ VAST = 1e8
 _2D, _READ_1D = float64[:, ::1], reads(1)
 
 
-@inner(
+@kernel(
     boolean(
         *(_READ_1D, float64, types.Tuple((float64, _READ_1D, _READ_1D, float64)), _READ_1D),
         *(float64, _2D, int64, _2D, _2D),

@@ -4,13 +4,13 @@ import numpy as np
 from numba import boolean, float64, int64, void
 
 from rootn.arguments import Array
-from rootn.estimators._numba.kernel import inner
+from rootn.estimators._numba.kernel import kernel
 from rootn.estimators._numba.simd import short_loops
 
 _1D, _2D = float64[::1], float64[:, ::1]
 
 
-@inner(void(_2D, _1D), forceinline=True)
+@kernel(void(_2D, _1D), forceinline=True)
 def _absorb(triangle: Array, line: Array) -> None:
     """Add line·line' to the matrix U'DU, kept with D on U's unit diagonal (Gentleman, 1973)."""
     share = 1.0
@@ -26,7 +26,7 @@ def _absorb(triangle: Array, line: Array) -> None:
                 line[k] -= entry * old
 
 
-@inner(boolean(_2D, _1D, int64, _1D, _1D, _2D, _2D), forceinline=True)
+@kernel(boolean(_2D, _1D, int64, _1D, _1D, _2D, _2D), forceinline=True)
 def has_subgradient(
     lines: Array,
     bounds: Array,

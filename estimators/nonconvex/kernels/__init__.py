@@ -1,1 +1,1 @@
-"""Compiled global searches over a quadratic. Importing a module here compiles it."""
+"""Compiled global searches over a quadratic."""

@@ -13,7 +13,7 @@ import math
 import numpy as np
 
 from rootn.arguments import Array, Mask
-from rootn.estimators._numba.kernel import inner, kernel
+from rootn.estimators._numba.kernel import kernel
 
 #: Stands for an end that is open at 0, where the penalty may jump.
 TINY = 1e-150
@@ -30,7 +30,7 @@ Shape = tuple[float, float, float, float]
 _PROBLEM = "f8[:,::1],f8[::1],f8[::1],f8[:,::1],UniTuple(f8,4),b1[::1],f8[::1],f8[:,::1],f8[:,::1]"
 
 
-@inner("UniTuple(f8, 3)(UniTuple(f8, 4), f8)")
+@kernel("UniTuple(f8, 3)(UniTuple(f8, 4), f8)")
 def _penalty(shape: Shape, x: float) -> tuple[float, float, float]:
     """The value and first two derivatives at x ≥ 0."""
     a, gamma, first, last = shape
@@ -47,7 +47,7 @@ def _penalty(shape: Shape, x: float) -> tuple[float, float, float]:
     return a * x - bend * (x - first) ** 2 / 2, a - bend * (x - first), -bend
 
 
-@inner("b1(f8[:,::1], i8)")
+@kernel("b1(f8[:,::1], i8)")
 def _sweep(tableau: Array, k: int) -> bool:
     """Exchange variable k, so that the swept block holds an inverse. It undoes itself."""
     pivot = 1 / tableau[k, k]
@@ -63,7 +63,7 @@ def _sweep(tableau: Array, k: int) -> bool:
     return bool(0 < pivot < np.inf)
 
 
-@inner("b1(f8[:,::1], f8[:,::1], f8[:,::1])")
+@kernel("b1(f8[:,::1], f8[:,::1], f8[:,::1])")
 def _invert(hessian: Array, w: Array, tableau: Array) -> bool:
     """Invert the bent Hessian on the coordinates that can move, if it is positive definite."""
     p = len(tableau)
@@ -78,7 +78,7 @@ def _invert(hessian: Array, w: Array, tableau: Array) -> bool:
     return definite
 
 
-@inner("b1(f8[:,::1], f8[::1], f8[::1], f8[:,::1], f8[:,::1])")
+@kernel("b1(f8[:,::1], f8[::1], f8[::1], f8[:,::1], f8[:,::1])")
 def _descend(hessian: Array, gradient: Array, centre: Array, w: Array, tableau: Array) -> bool:
     """Minimise the relaxation by active sets. A coordinate is held when FROM = TO."""
     p = len(tableau)
@@ -128,7 +128,7 @@ def _descend(hessian: Array, gradient: Array, centre: Array, w: Array, tableau: 
     return False
 
 
-@inner(f"void({_PROBLEM}, f8)")
+@kernel(f"void({_PROBLEM}, f8)")
 def _polish(
     hessian: Array,
     gradient: Array,
@@ -171,7 +171,7 @@ def _polish(
             return
 
 
-@inner(f"f8({_PROBLEM}, f8[:,:,::1])")
+@kernel(f"f8({_PROBLEM}, f8[:,:,::1])")
 def _search(
     hessian: Array,
     gradient: Array,
@@ -286,7 +286,8 @@ def _search(
 
 @kernel(
     "void(f8[:,:,::1], f8[:,::1], f8[:,::1], f8[:,:,::1], f8[:,:,::1], b1[::1],"
-    " f8[:,:,::1], f8[:,::1])"
+    " f8[:,:,::1], f8[:,::1])",
+    allocates=True,
 )
 def minimise(
     hessians: Array,

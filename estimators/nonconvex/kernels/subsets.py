@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rootn.arguments import Array, Mask
-from rootn.estimators._numba.kernel import inner, kernel
+from rootn.estimators._numba.kernel import kernel
 
 #: A column is redundant once the chosen ones leave less than this share of its square.
 REDUNDANT = 1e-12
@@ -16,7 +16,7 @@ REDUNDANT = 1e-12
 SAFETY = 1e-3
 
 
-@inner("f8(f8[:,::1], f8[::1], i8[::1], i8, i8, f8[:,::1], f8[::1])")
+@kernel("f8(f8[:,::1], f8[::1], i8[::1], i8, i8, f8[:,::1], f8[::1])")
 def _fit(
     gram: Array,
     cross: Array,
@@ -55,7 +55,7 @@ def _fit(
     return gain
 
 
-@kernel("void(f8[:,:,::1], f8[:,::1], f8[:,::1], b1[::1], f8[:,:,::1])")
+@kernel("void(f8[:,:,::1], f8[:,::1], f8[:,::1], b1[::1], f8[:,:,::1])", allocates=True)
 def best_subsets(gram: Array, cross: Array, lambdas: Array, penalised: Mask, coef: Array) -> None:
     """Fill `coef` with the minimisers of φ'Gφ − 2c'φ + λ · #{penalised φ_j ≠ 0}."""
     p = cross.shape[1]

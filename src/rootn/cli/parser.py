@@ -4,8 +4,7 @@ An option that is not given is None, and leaves the library's default in force.
 """
 
 import re
-from argparse import ArgumentParser, RawDescriptionHelpFormatter
-from importlib.metadata import version
+from argparse import Action, ArgumentParser, RawDescriptionHelpFormatter
 from pathlib import Path
 
 _EXIT_CODES = """exit codes:
@@ -61,6 +60,14 @@ _COMMANDS: dict[str, tuple[str, ...]] = {
 }
 
 
+class _Version(Action):
+    def __call__(self, parser: ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version  # It takes longer to import than all of --help.
+
+        print(f"rootn {version('rootn')}")
+        parser.exit()
+
+
 def parser() -> ArgumentParser:
     root = ArgumentParser(
         "rootn",
@@ -68,7 +75,7 @@ def parser() -> ArgumentParser:
         epilog=f"`rootn COMMAND --help` gives options and examples.\n\n{_EXIT_CODES}",
         formatter_class=RawDescriptionHelpFormatter,
     )
-    root.add_argument("--version", action="version", version=f"rootn {version('rootn')}")
+    root.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = root.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, (summary, details, *examples) in _COMMANDS.items():
         shown = "".join(f"  rootn {name} {example}".rstrip() + "\n" for example in examples)

@@ -29,6 +29,7 @@ from rootn.estimators import (
     Squared,
     Tukey,
 )
+from rootn.estimators.smooth.homotopy import follow_paths
 
 LASSO = {"loss": Squared(), "penalty": L1()}
 SEEDS = range(5)
@@ -163,16 +164,12 @@ def test_a_rate_out_of_regime_gets_no_verdict_either_way(rate):
 
 
 def test_a_fault_in_the_shared_solver_does_not_cancel(monkeypatch):
-    from rootn.estimators.smooth import homotopy
-
-    follow = homotopy.follow_paths
-
     def stretched(gram, cross, drift, penalised, upto, at, coef):
-        knots = follow(gram, cross, drift, penalised, upto, at, coef)
+        knots = follow_paths(gram, cross, drift, penalised, upto, at, coef)
         at *= 1.01
         return knots
 
-    monkeypatch.setattr(homotopy, "follow_paths", stretched)
+    monkeypatch.setattr("rootn.estimators.smooth.knots.follow_paths", stretched)
     evidence = rootn.check_path_limit(pinned.CORRELATED, **LASSO, t=[0, 1, 2])
     assert evidence.verdict != "holds"
     assert "no finite or certified value" in str(evidence)

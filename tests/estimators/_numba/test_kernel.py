@@ -8,19 +8,23 @@ import pytest
 
 KERNELS = """
 import numba, numpy as np
-from rootn.estimators._numba.kernel import inner, kernel, reads, writes
+from rootn.estimators._numba.kernel import kernel, reads, writes
 from rootn.estimators._numba.simd import WIDTH, load, store, total, transpose_square
 
-@inner(numba.float64(reads(1), numba.int64))
+@kernel(numba.float64(reads(1), numba.int64))
 def _sum_at(x, place):
     return total(load(x, place))
+
+@kernel(numba.void())
+def never_called():
+    object()  # It would not compile.
 
 @kernel(numba.float64(reads(1), numba.int64))
 def sum_at(x, place):
     return _sum_at(x, place)
 
 assert sum_at(np.ones(16), 16 - WIDTH) == WIDTH
-print(WIDTH, "loaded" if sum_at.stats.cache_hits else "compiled")
+print(WIDTH, "loaded" if sum_at.dispatcher.stats.cache_hits else "compiled")
 """
 OVERRUNS = """
 @kernel(numba.void(writes(1), numba.int64))
@@ -94,7 +98,8 @@ class Watched(type(numba.config)):
         super().__setattr__(name, value)
 
 numba.config.__class__ = Watched
-import kernels
+import gc, kernels
+assert gc.isenabled()
 assert numba.njit(kernels.total) is kernels.total
 """
     assert run(script, NUMBA_DISABLE_JIT="1") == "4 compiled\n"

@@ -306,9 +306,7 @@ def test_shortcuts_change_no_fit_on_a_sparse_path(loss):
 
 
 def test_a_replication_that_a_shortcut_spoils_is_fitted_again(monkeypatch):
-    from rootn.estimators.smooth import newton
-
-    problem, paths = on_counts(Logistic(), 1000), newton.newton_paths
+    problem, paths = on_counts(Logistic(), 1000), smooth.newton_paths
     right = solve(problem)
 
     def spoilt(*arguments):
@@ -317,7 +315,7 @@ def test_a_replication_that_a_shortcut_spoils_is_fitted_again(monkeypatch):
         if screening:
             coef[[2, 5], 7] *= 1 + 1e-9
 
-    monkeypatch.setattr(newton, "newton_paths", spoilt)
+    monkeypatch.setattr(smooth, "newton_paths", spoilt)
     assert not smooth._newton(problem, True).certified.all()
     fits = solve(problem)
     assert fits.certified.all()

@@ -69,6 +69,6 @@ class _Sample(BandSample):
         return solve_runs(shifted, self._runs(), guess)
 
     def _runs(self) -> "Runs":
-        from rootn.estimators.quantile import Runs  # compiled when first needed
+        from rootn.estimators.quantile import Runs  # numba is slow to import
 
         return Runs(self.sampler.atoms.X, self.y, self.ends, 1 / self.n)

@@ -43,7 +43,7 @@ class Residuals:
 
     def draw(self, shown: Counts, signal: Array) -> Array:
         """Signal plus noise for the rows just taken in, cell after cell, and rising in each."""
-        from rootn.designs.samplers.kernels.order import spread  # compiled when first needed
+        from rootn.designs.samplers.kernels.order import spread  # numba is slow to import
 
         cells = np.sort(np.stack([self._before, self.levels], axis=4))
         low, high = cells.min(axis=(0, 2, 4)), cells.max(axis=(0, 2, 4))
