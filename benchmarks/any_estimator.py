@@ -79,7 +79,7 @@ def claims(sd, off, lean):
     for by in {off, -off}:
         yield "`check_limit`: sd", limit(0, 1 + 0.03 * by)
         if off:
-            hidden = ", partly hidden by a bias" * (by * lean > 0)
+            hidden = ", partly hidden by a bias" if by * lean > 0 else ""
             yield f"`check_limit`: mean{hidden}", limit(0.05 * by, 1)
         yield "`check_standard_error`", spread(1 + 0.03 * by)
         for level in (0.05, 0.1):
