@@ -21,11 +21,12 @@ SUMMED = {
     "gamma": stats.gamma(2.5, -1, 0.6),
     "chi2": stats.chi2(3, -1, 0.6),
     "laplace": stats.laplace(0.3, 1.7),
+    "t": stats.t(5, 0.3, 1.7),
     "on three values": LOPSIDED(loc=0.1),
     "on a lattice": stats.poisson(0.8, loc=-1),
     "streamed": stats.uniform(-1, 3),
 }
-SQUARED = {name: SUMMED[name] for name in ("norm", "on three values")}
+SQUARED = {name: SUMMED[name] for name in ("norm", "t", "on three values")}
 REPLICATIONS = 2**18
 
 

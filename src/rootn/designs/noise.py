@@ -12,6 +12,7 @@ from scipy.stats.sampling import NumericalInverseHermite, NumericalInversePolyno
 
 from rootn.arguments import Array, shown
 from rootn.designs.distributions import classic
+from rootn.designs.mixtures import NormalMixture
 from rootn.errors import InvalidArgument
 
 MAX_ATOMS = 4096
@@ -148,20 +149,26 @@ class Noise:
         """A standard deviation that survives heavy tails."""
         return float(np.diff(self.law.ppf([0.16, 0.84]))[0] / 2)
 
+    @cached_property
+    def _mixture(self) -> NormalMixture | None:
+        return NormalMixture.of(self.recipe)
+
     @property
     def has_sums(self) -> bool:
         """Whether `sums` costs the same at any count."""
-        return self.discrete or self.recipe.get("name") in _SUMS
+        return self.has_squares or self.recipe.get("name") in _SUMS
 
     def sums(self, counts: Array, rng: np.random.Generator) -> Array:
         """Sums of `counts` independent draws."""
         if self.discrete:
             return rng.multinomial(counts.astype(np.int64), self.atoms[1]) @ self.atoms[0]
-        if self.has_sums:
+        if self.recipe.get("name") in _SUMS:
             shapes = dict(self.recipe)
             name, loc, scale = shapes.pop("name"), shapes.pop("loc", 0), shapes.pop("scale", 1)
             total: Array = loc * counts + scale * _SUMS[name](rng, counts, **shapes)
             return total
+        if self._mixture:
+            return self._mixture.sums(counts, rng)
         ends = np.cumsum(counts, dtype=np.int64)
         running, before = np.zeros(counts.size + 1), 0.0
         for start, chunk in self._stream(int(ends[-1]), rng):
@@ -174,7 +181,7 @@ class Noise:
     @property
     def has_squares(self) -> bool:
         """Whether `sums_and_squares` costs the same at any n."""
-        return self.discrete or self.recipe.get("name") == "norm"
+        return self.discrete or self._mixture is not None
 
     def sums_and_squares(self, n: int, size: int, rng: np.random.Generator) -> tuple[Array, Array]:
         """Σε and Σε² of `size` samples of n draws."""
@@ -182,9 +189,8 @@ class Noise:
             values, shares = self.atoms
             counts = rng.multinomial(n, shares, size)
             return counts @ values, counts @ values**2
-        if self.has_squares:
-            sums = self.sums(np.full(size, float(n)), rng)
-            return sums, sums**2 / n + self.moments[1] * rng.chisquare(n - 1, size)
+        if self._mixture:
+            return self._mixture.sums_and_squares(n, size, rng)
         totals = np.array(
             [
                 np.sum([(chunk.sum(), chunk @ chunk) for _, chunk in self._stream(n, rng)], axis=0)
