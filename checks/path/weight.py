@@ -1,6 +1,6 @@
 """What a user's own λ_n settles with no sampling: no ladder shows 1e-5, or a logarithm."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -8,13 +8,18 @@ import numpy as np
 
 from rootn.arguments import Array
 from rootn.checks.path.experiment import PathExperiment
+from rootn.checks.path.penalty import local_penalty
+from rootn.estimators.functions.penalty import horizon
 from rootn.estimators.functions.trend import FAR, STRIDE, Trend
 from rootn.evidence import Evidence, Verdict
 from rootn.limits.interval import Interval
 from rootn.limits.law import LimitLaw
 
+#: The relative error of a weight such as exp(−log(n)/2), at the far sizes, is well under this.
+_ROUNDING = 1e-12
 
-def far_weights(experiment: PathExperiment) -> Array:
+
+def far_weights(experiment: PathExperiment, sizes: Sequence[float] = FAR) -> Array:
     """λ_n at the far sizes, or NaN where the user's function has no one value there."""
     assert experiment.weight is not None
     # NumPy takes no whole numbers so large, and some functions take nothing else.
@@ -24,8 +29,8 @@ def far_weights(experiment: PathExperiment) -> Array:
             near = [experiment.weight(10**15 + k) for k in range(4)]
             if not np.allclose(near, near[0], rtol=1e-3, atol=0):
                 break
-            return np.array([experiment.weight(kind(n)) for n in FAR], np.float64)  # type: ignore[arg-type]
-    return np.full(len(FAR), np.nan)
+            return np.array([experiment.weight(kind(n)) for n in sizes], np.float64)  # type: ignore[arg-type]
+    return np.full(len(sizes), np.nan)
 
 
 def far_bias(experiment: PathExperiment) -> Array:
@@ -56,8 +61,11 @@ def with_bias(
     """`evidence`, unless n^rate times the penalty's bias has a trend that the claim forbids."""
     if not _applies(experiment, evidence) or not (bias := far_bias(experiment)).any():
         return evidence
+    # A penalty that changes with n may lose more digits than a weight does.
+    fixed = experiment.penalty.scaled(FAR[0])[0] == experiment.penalty.scaled(FAR[-1])[0]
     with np.errstate(over="ignore"):
-        trend = Trend.of(bias * np.power(FAR, rate))
+        sizes = bias * np.power(FAR, rate)
+    trend = Trend.of(sizes, _ROUNDING) if fixed else Trend.of(sizes)
     what = f"n^{rate:.3g} times the bias" if rate else "the bias"
     if trend in allowed:
         return evidence
@@ -67,24 +75,45 @@ def with_bias(
 def with_limit(experiment: PathExperiment, evidence: Evidence, limit: LimitLaw) -> Evidence:
     """`evidence`, unless λ_n does not tend to the multiple of the theorems' that `limit` has."""
     own = experiment.law
-    comparable = np.array_equal(limit.hessian, own.hessian) and (limit.drift == own.drift).all()
+    parts = (limit.hessian, own.hessian), (limit.drift, own.drift)
+    comparable = all(np.allclose(*pair, _ROUNDING, 0) for pair in parts)
+    if not (_applies(experiment, evidence) and comparable):
+        return evidence
     # The multiple shows only where J∞ is finite and not 0.
     beta, ones = own.target[own.penalised], np.ones(own.penalised.sum())
     costs = own.own_penalty.piloted(ones).total(np.diag(ones), beta != 0)
-    shows = np.any(np.isfinite(costs) & (costs != 0))
-    if not (_applies(experiment, evidence) and comparable and shows):
-        return evidence
+    if not np.any(np.isfinite(costs) & (costs != 0)):
+        return _with_extremes(experiment, evidence, costs)
     if own.cone and not _moves(own, own.scores(256, np.random.default_rng(0))):
         return evidence
     multiples = far_weights(experiment) / [experiment.penalty.scaled(n)[1] for n in FAR]
     what = "λ_n, over the theorems' own,"
-    if (trend := Trend.of(multiples)) is not Trend.SETTLES:
+    if (trend := Trend.of(multiples, _ROUNDING)) is not Trend.SETTLES:
         return _overruled(experiment, evidence, what, trend)
     *_, before, last = multiples[::STRIDE]
     if abs(last - limit.penalty_scale) <= 3 * abs(last - before) + 1e-9 * last:
         return evidence
     reason = f"{what} tends to {last:.10g}, and the limit has {limit.penalty_scale:.10g}"
     return replace(evidence, verdict=Verdict.FAILS, reason=reason)
+
+
+def _with_extremes(experiment: PathExperiment, evidence: Evidence, costs: Array) -> Evidence:
+    """Along each axis J∞ `costs` 0 or ∞, and the penalty under λ_n must still tend to that."""
+    law, penalty = experiment.law, experiment.penalty
+    own, sizes = law.penalised, horizon(penalty)
+    multiples = far_weights(experiment, sizes) / [penalty.scaled(n)[1] for n in sizes]
+    beta, axes = law.target[own], np.eye(len(costs))
+    with np.errstate(all="ignore"):
+        shares = [local_penalty(penalty, beta, axes, n) for n in sizes]
+        paid = multiples[:, None] * np.abs(np.sum(shares, axis=2))
+    # A cone may hold a coordinate, whatever its penalty.
+    free = np.abs(law.sample([0], 256, 0)).max(axis=(0, 1)) > 1e-6 * law.sd
+    for k in np.flatnonzero(free[own]):
+        if (trend := Trend.of(paid[:, k])) is not (Trend.GROWS if costs[k] else Trend.VANISHES):
+            label, cost = np.array(law.labels)[own][k], "infinite" if costs[k] else "0"
+            what = f"the limit's penalty on u[{label}] is {cost}, but under λ_n it"
+            return _overruled(experiment, evidence, what, trend)
+    return evidence
 
 
 def _applies(experiment: PathExperiment, evidence: Evidence) -> bool:

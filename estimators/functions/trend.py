@@ -30,18 +30,21 @@ class Trend(StrEnum):
         return self not in (Trend.SWINGS, Trend.UNCLEAR)
 
     @classmethod
-    def of(cls, values: ArrayLike) -> "Trend":
-        """From non-negative values at `FAR`. Their logarithm settles if its steps die away."""
+    def of(cls, values: ArrayLike, error: float = 1e-6) -> "Trend":
+        """From non-negative values at `FAR`. Their logarithm settles if its steps die away.
+
+        A step under the values' relative `error` counts as none.
+        """
         sizes = np.asarray(values, dtype=np.float64)
         if sizes[-1] in (0, np.inf):
             return cls.GROWS if sizes[-1] else cls.VANISHES
         with np.errstate(divide="ignore", invalid="ignore"):
             steps = np.diff(np.log(sizes))[STRIDE:]
             before, last = steps.reshape(2, STRIDE).sum(axis=1)
-        if steps.min() < -1e-6 and steps.max() > 1e-6:
+        if steps.min() < -error and steps.max() > error:
             # log log n grows by a little more than this.
             return cls.SWINGS if sizes.max() < 1.5 * sizes.min() else cls.UNCLEAR
-        if abs(last) <= max(1e-6, 0.6 * abs(before)):
+        if abs(last) <= max(error, 0.6 * abs(before)):
             return cls.SETTLES
         if abs(last) >= 0.85 * abs(before) and last * before > 0:
             return cls.GROWS if last > 0 else cls.VANISHES

@@ -5,11 +5,22 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.optimize import Bounds
 
 import rootn
 from rootn import designs
 from rootn.checks.audit.penalty import penalty_conditions
-from rootn.estimators import L1, MCP, SCAD, ElasticNet, Penalty, Squared
+from rootn.estimators import (
+    L1,
+    MCP,
+    SCAD,
+    AdaptiveLasso,
+    Bridge,
+    ElasticNet,
+    Penalty,
+    Ridge,
+    Squared,
+)
 
 DESIGN = designs.linear([1, 0])
 LASSO = {"loss": Squared(), "penalty": L1()}
@@ -42,6 +53,7 @@ def test_a_constant_weight_is_consistent_where_it_causes_no_bias():
         (lambda n: (np.log(n) / n) ** 0.5, 0.5, "fails"),
         (lambda n: (np.log(np.log(n)) / n) ** 0.5, 0.5, "fails"),
         (lambda n: 1e-6 * n**-0.25, 0.5, "fails"),
+        (lambda n: (1 + 1e-9 * np.log(n)) / n**0.5, 0.5, "fails"),
         (lambda n: n**-0.3 / np.log(n) ** 0.25, 0.3, "fails"),
         (lambda n: 1e-4 * n**-0.25, 0.25, "undecided"),
         (lambda n: 30 * n**-0.6, 0.5, "undecided"),
@@ -59,6 +71,64 @@ def test_the_limit_needs_the_theorems_own_weight(check):
         assert check(DESIGN, **LASSO, weight=weight).verdict == "fails"
     doubled = rootn.limit_law(DESIGN, **LASSO).replace(penalty_scale=2)
     assert check(DESIGN, **LASSO, weight=lambda n: 2 / n**0.5 + 1 / n, limit=doubled)
+
+
+@pytest.mark.parametrize(
+    ("weight", "verdict"),
+    [
+        (lambda n: (1 + 1e-9 * np.log(n)) / n**0.5, "fails"),
+        (lambda n: (1 + 1e-10 * np.log(np.log(n))) / n**0.5, "fails"),
+        (lambda n: n ** (-0.5 - 1e-10), "fails"),
+        (lambda n: (1 + 1e-9 * np.sin(np.log(n))) / n**0.5, "undecided"),
+        (lambda n: (1 + 1e-9 / np.log(n)) / n**0.5, "holds"),
+        (lambda n: np.exp(-np.log(n) / 2), "holds"),
+        (lambda n: n ** (-1 / 3) * n ** (-1 / 6), "holds"),
+    ],
+)
+def test_a_weight_is_read_to_its_rounding(weight, verdict):
+    assert rootn.check_path_limit(DESIGN, **LASSO, weight=weight).verdict == verdict
+
+
+def test_the_weight_is_read_against_a_limit_on_another_scale():
+    law = rootn.limit_law(DESIGN, **LASSO)
+    limit = law.replace(
+        hessian=3 * law.hessian, score_covariance=9 * law.score_covariance, penalty_scale=3
+    )
+    for extra, verdict in (0, "holds"), (1e-14, "fails"):
+        options = {"limit": limit, "weight": lambda n, extra=extra: n**-0.5 + extra}
+        assert rootn.check_path_limit(DESIGN, **LASSO, **options).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("beta", "penalty", "weight", "verdict"),
+    [
+        ([0, 0], Ridge(), lambda n: n**-0.5 + 1e-7, "fails"),
+        ([0, 0], Ridge(), lambda n: n**-0.4, "holds"),
+        ([0], Bridge(1.5), lambda n: n**-0.5 + 1e-6 * n**-0.25, "fails"),
+        ([0], Bridge(1.5), lambda n: 2 * n**-0.5, "holds"),
+        ([1], Bridge(0.5), lambda n: n**-0.75 + 1e-6 * n**-0.5, "fails"),
+        ([1], Bridge(0.5), lambda n: 2 * n**-0.75, "holds"),
+        ([1], SCAD(), lambda n: n**-0.5 + 1e-7, "holds"),
+        ([1, 0], AdaptiveLasso(rate=0.75), lambda n: n**-0.75 + 1e-12, "fails"),
+        ([1, 0], AdaptiveLasso(rate=0.75), lambda n: 1 / (n**0.75 + 1e-9 * n), "fails"),
+        ([1, 0], AdaptiveLasso(rate=0.75), lambda n: 2 * n**-0.75, "holds"),
+    ],
+)
+def test_where_the_limit_has_no_scale_the_penalty_must_still_reach_it(
+    beta, penalty, weight, verdict
+):
+    options = {"loss": Squared(), "penalty": penalty, "weight": weight}
+    assert rootn.check_path_limit(designs.linear(beta), **options).verdict == verdict
+
+
+def test_a_weight_is_idle_where_constraints_hold_the_fit():
+    options = {"penalty": Ridge(), "intercept": True, "weight": lambda n: n**-0.5 + 1e-7}
+    for upper, verdict in (0, "holds"), (np.inf, "fails"):
+        options["constraints"] = Bounds(0, upper)
+        assert (
+            rootn.check_path_limit(designs.linear([0]), loss=Squared(), **options).verdict
+            == verdict
+        )
 
 
 @pytest.mark.parametrize("penalty", [ElasticNet, SCAD, MCP])
