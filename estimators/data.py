@@ -80,7 +80,11 @@ class Rows:
 
     def gram(self, values: Array | float = 1.0) -> Array:
         """Σ_i w_i values_i x_i x_i', of shape (R, p, p)."""
-        return (self.X.mT * (self.weights * values)[:, None, :]) @ self.X
+        weighted, (count, m, p) = self.weights * values, self.X.shape
+        if count == 1 and len(weighted) > p:  # One product then serves the whole batch.
+            outer = (self.X[0, :, :, None] * self.X[0, :, None]).reshape(m, p * p)
+            return (weighted @ outer).reshape(len(weighted), p, p)
+        return (self.X.mT * weighted[:, None, :]) @ self.X
 
     def moments(self) -> Moments:
         """What squared loss needs of these rows."""

@@ -12,7 +12,7 @@ from rootn.errors import Unsupported
 from rootn.estimators.data import Data, Moments, Rows
 from rootn.estimators.fits import Fits, Index, Problem
 from rootn.estimators.losses import Squared, Tukey, TwoSlopes
-from rootn.estimators.nonconvex import biweight, curved, slopes, squares, sublevel, supports
+from rootn.estimators.nonconvex import biweight, curved, near, slopes, squares, sublevel, supports
 from rootn.estimators.nonconvex.bases import over_bases, unbounded
 from rootn.estimators.nonconvex.shapes import shape, slope
 from rootn.estimators.penalties import Power
@@ -119,4 +119,14 @@ def _method(problem: Problem) -> Callable[[Problem], Array]:
     if not (loss.smooth and loss.peaked):
         raise refuse("the loss gives no lower bound of its curvature on an interval")
     limit(MOST_SMOOTH)
-    return partial(over_bases, partial(curved.fits, sublevel.enclose))
+    return _smooth_fits
+
+
+def _smooth_fits(problem: Problem) -> Array:
+    """A search, for the replications that one step from the start does not settle."""
+    coef, left = near.fits(problem), np.arange(problem.shape[0])
+    if np.isfinite(coef).any():
+        left = left[~stationary(problem, coef).all(axis=1)]
+    if len(left):
+        coef[left] = over_bases(partial(curved.fits, sublevel.enclose), problem.restrict(left))
+    return coef

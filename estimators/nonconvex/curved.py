@@ -6,6 +6,7 @@ box's width, and a large sample closes in one node.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -74,7 +75,13 @@ class _Model(Landscape):
         scale = pick(self.scale, r)
         # A vast bend would hide the least eigenvalue in rounding, and less of it is safe.
         hessian = _plus(hessian, np.minimum(bend, 1e4 * self.typical[r, None] * scale**2))
-        values = np.linalg.eigvalsh(np.nan_to_num(hessian / scale[:, :, None] / scale[:, None, :]))
+        scaled = hessian / scale[:, :, None] / scale[:, None, :]
+        if self.loss.convex:  # A lift is then rare, and a factor costs far less than a spectrum.
+            safe = self.flat[r, None] + 1e-11 * np.einsum("rjj->r", scaled)[:, None]
+            with suppress(np.linalg.LinAlgError):
+                np.linalg.cholesky(scaled - safe[:, None] * np.eye(scale.shape[1]))
+                return np.zeros(bend.shape)
+        values = np.linalg.eigvalsh(np.nan_to_num(scaled))
         lift = np.maximum(self.flat[r] + 1e-11 * np.abs(values).max(axis=1) - values[:, 0], 0)
         return np.asarray(lift[:, None] * scale**2)
 

@@ -27,7 +27,9 @@ def shape(penalty: Penalty, lam: Array) -> Array:
             parts = lam * weight, *rest
         case _:
             raise Unsupported("the penalty is none of L0, Bridge, SCAD and MCP")
-    return np.stack(np.broadcast_arrays(*parts), axis=-1)
+    shapes = np.empty((*np.shape(lam), 4))
+    shapes[..., 0], shapes[..., 1], shapes[..., 2], shapes[..., 3] = parts
+    return shapes
 
 
 def convex_rest(penalty: Penalty, lam: Array, size: Array) -> tuple[Array, Array, Array]:

@@ -20,10 +20,10 @@ def enclose(land: Landscape, best: Array, least: Array) -> tuple[Array, Array]:
         return fits[~np.isfinite(radius).all(axis=1) & np.isfinite(least)]
 
     # One box serves all of a replication's λ's unless the sample is small.
-    radius = _by_curvature(land, fits[:: land.steps], least.reshape(-1, land.steps), 1.5)
+    radius = by_curvature(land, fits[:: land.steps], least.reshape(-1, land.steps), 1.5)
     for room in 1.5, 4, 40:
         if len(wide := unbounded()):
-            radius[wide] = _by_curvature(land, wide, least[wide, None], room)
+            radius[wide] = by_curvature(land, wide, least[wide, None], room)
     centre = land.anchor[fits // land.steps]
     low, high = centre - radius, centre + radius
     if len(wide := unbounded()):
@@ -39,7 +39,7 @@ def _inverse_diagonal(hessian: Array, vector: Array) -> tuple[Array, Array]:
     return np.linalg.norm(root, axis=2), np.linalg.norm((vector[:, None] @ root)[:, 0], axis=1)
 
 
-def _by_curvature(land: Landscape, owner: Index, least: Array, room: float) -> Array:
+def by_curvature(land: Landscape, owner: Index, least: Array, room: float) -> Array:
     """Radii about the anchor, where a quadratic minorant passes the level within its own box."""
     r = owner // land.steps
     at, level = land.at(owner, land.anchor[r]), np.maximum(least, 0) + land.rounding[r, None]
