@@ -137,13 +137,15 @@ def _seeded_globally(seed: int) -> Iterator[Callable[[], bool]]:
     """Swap the global generator for a seeded one, and tell reseeding it from drawing from it."""
     own, seeded = _GLOBAL.get_bit_generator(), np.random.MT19937(seed)
     before = _GLOBAL.get_state(legacy=False)
-    start = seeded.state["state"]
     _GLOBAL.set_bit_generator(seeded)
 
     def reseeded() -> bool:
+        if _GLOBAL.get_bit_generator() is not seeded:
+            return True
         # np.random.seed drops the seed sequence. A solver that puts the state back does no harm.
-        moved = not np.array_equal(seeded.state["state"]["key"], start["key"])
-        return _GLOBAL.get_bit_generator() is not seeded or (seeded.seed_seq is None and moved)
+        return seeded.seed_seq is None and not np.array_equal(
+            seeded.state["state"]["key"], np.random.MT19937(seed).state["state"]["key"]
+        )
 
     try:
         yield reseeded

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from rootn.arguments import Array
 from rootn.estimators._numba.kernel import kernel
 from rootn.estimators._numba.simd import WIDTH, load, short_loops, spread, store
-from rootn.estimators.quantile.bands import MAT, ROUNDING, VEC, aligned, project
+from rootn.estimators.quantile.bands import MAT, ROUNDING, VEC, VECTOR, aligned, project
 
 FREE = -1
 
@@ -110,6 +110,18 @@ def tidy(direction: Array) -> float:
     return largest
 
 
+@kernel(void(VEC, VEC, MAT, VEC, int64), fastmath=VECTOR)
+def _conjugate(edge: Array, curvature: Array, others: Array, stiffness: Array, count: int) -> None:
+    """Make an edge conjugate to `count` others. With many columns, this is most of a step."""
+    for k in range(count):
+        other, overlap = others[k], 0.0
+        for j in range(len(edge)):
+            overlap += edge[j] * curvature[j] * other[j]
+        overlap /= stiffness[k]
+        for j in range(len(edge)):
+            edge[j] -= overlap * other[j]
+
+
 @kernel(void(BASIS, VEC, VEC, VEC, VEC), forceinline=True)
 def free_direction(
     basis: Basis, gradient: Array, curvature: Array, noise: Array, direction: Array
@@ -130,12 +142,8 @@ def free_direction(
             continue
         for j in range(p):
             edge[j] = edges[j, k]
-        for earlier in range(curved):
-            overlap = 0.0
-            for j in range(p):
-                overlap += edge[j] * curvature[j] * conjugates[earlier, j]
-            for j in range(p):
-                edge[j] -= overlap / stiffness[earlier] * conjugates[earlier, j]
+        if curved:
+            _conjugate(edge, curvature, conjugates, stiffness, curved)
         tidy(edge)
         slope = flat = stiff = 0.0
         for j in range(p):
