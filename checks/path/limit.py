@@ -1,7 +1,6 @@
 """Functional weak convergence, by coupling the estimator to its limit."""
 
 from dataclasses import replace
-from functools import partial
 from itertools import combinations
 from typing import Unpack
 
@@ -159,8 +158,17 @@ def _jumping(experiment: PathExperiment, limit: LimitLaw) -> Evidence:
 
 
 def normal_score(experiment: PathExperiment) -> Evidence:
-    """Along each axis of the whitened score, and between pairs of axes."""
-    p = len(experiment.law.target)
+    """By a theorem, or else along each axis of the whitened score and between pairs of axes."""
+    if (bound := _berry_esseen(experiment)) <= TOLERANCE:
+        return Evidence(
+            check="normal score",
+            verdict=Verdict.HOLDS,
+            reason=f"by the Berry–Esseen theorem, it is within {bound:.2g} of normal in every "
+            f"direction at n = {experiment.ladder[-1]:.3g}",
+            tolerance=TOLERANCE,
+            detectable=f"a distribution function off by {TOLERANCE:g}",
+        )
+    p, sampler = len(experiment.law.target), experiment.sampler
     axes, names = np.eye(p), [f"score[{label}]" for label in experiment.law.labels]
     directions = dict(zip(names, axes, strict=True))
     for i, j in combinations(range(p), 2):
@@ -169,25 +177,15 @@ def normal_score(experiment: PathExperiment) -> Evidence:
             directions[f"{names[i]} − {names[j]}"] = (axes[i] - axes[j]) / np.sqrt(2)
     whiten = np.linalg.inv(np.linalg.cholesky(experiment.law.score_covariance))
     project = (np.array(list(directions.values())) @ whiten).T
-    sampler, bound = experiment.sampler, _berry_esseen(experiment)
     led_in = replace(experiment, ladder=sampler.led_in(experiment.ladder))
     cheap = led_in.ladder == experiment.ladder and (sampler.constant_cost or sampler.local)
-    judge = partial(
-        rules.converges_in_law,
+    return rules.converges_in_law(
         "normal score",
         led_in.replicate("score", lambda sample: sample.score @ project),
         [rules.Reference(name, ndtr, 1.0) for name in directions],
         regime=score_regime(experiment),
+        climb=not cheap,
     )
-    if not (cheap and bound <= TOLERANCE):
-        return judge(climb=not cheap)
-    # The bound takes Σ on trust, so any doubt in a few draws calls for the whole test.
-    evidence = judge(most=1024)
-    if evidence.rungs[-1].value > TOLERANCE:
-        return judge()
-    reason = f"by the Berry–Esseen theorem, it is within {bound:.2g} of normal in every direction"
-    reason += f"; in a sample, the largest distance is {evidence.rungs[-1].value:.3f}"
-    return replace(evidence, verdict=Verdict.HOLDS, reason=reason)
 
 
 def _berry_esseen(experiment: PathExperiment) -> float:
@@ -197,12 +195,15 @@ def _berry_esseen(experiment: PathExperiment) -> float:
     """
     population, law = experiment.population, experiment.law
     design = population.design
-    if not isinstance(design, Independent) or design.columns.fixed:
+    if not isinstance(design, Independent):
         return np.inf
     # Quadrature sees only the mean leverage of normal columns, and 30 times that covers the rest.
     size = experiment.ladder[-1] / 100**2 / 30
     rare = population.mean.rare_share(law.target, population.score_covariance, size)
-    return 1.87 * (0.01 + abs(rare)) + population.covariance_error
+    # A fixed row's score is centred on its own mean, which at most doubles a large one.
+    return (
+        1.87 * (0.01 + abs(rare) * (4 if design.columns.fixed else 1)) + population.covariance_error
+    )
 
 
 def _covariance(experiment: PathExperiment, limit: LimitLaw) -> Evidence:

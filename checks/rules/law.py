@@ -51,9 +51,9 @@ class Reference:
         def cdf(x: Array) -> Array:
             return ordered.searchsorted(x, "right") / len(draws)
 
-        blur = 1e-9 * scale
-        heaviest = np.max(cdf(ordered + blur) - cdf(ordered - blur))
-        return cls(name, cdf, scale, len(draws), bool(heaviest > TOLERANCE))
+        run = int(TOLERANCE * len(draws))
+        has_atom = np.any(ordered[run:] <= ordered[: len(draws) - run] + 2e-9 * scale)
+        return cls(name, cdf, scale, len(draws), bool(has_atom))
 
     def distance(self, values: Array, slack: float = SLACK) -> float:
         """The KS distance that is left when either law may be shifted by the slack."""

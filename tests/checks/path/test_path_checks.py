@@ -290,4 +290,12 @@ def test_the_score_is_drawn_only_where_berry_esseen_says_too_little():
         return rootn.check_path_limit(design, **LASSO, t=[0]).parts[1]
 
     assert "Berry–Esseen" in score(0.01).reason
+    assert not score(0.01).rungs
     assert score(1e-9).verdict == "undecided"
+
+
+@pytest.mark.parametrize(("share", "verdict"), [(0.01, "holds"), (1e-9, "undecided")])
+def test_berry_esseen_covers_a_fixed_design(share, verdict):
+    design = designs.linear([1, 0], noise=stats.bernoulli(share), atoms=8, fixed=True)
+    score = rootn.check_path_limit(design, **LASSO, t=[0], intercept=True).parts[1]
+    assert (score.verdict, "Berry–Esseen" in score.reason) == (verdict, verdict == "holds")
