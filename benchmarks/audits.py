@@ -1,4 +1,4 @@
-"""Audit each case of docs/audit.md on many seeds: python benchmarks/audits.py [seeds] [case ...]"""
+"""Audit the manual's known cases on many seeds: python benchmarks/audits.py [seeds] [case ...]"""
 
 import sys
 import time

@@ -1,4 +1,4 @@
-"""docs/paper.md lists what the claims really test. Run this file to write it again."""
+"""The manual's table lists what the claims really test. Run this file to write it again."""
 
 import importlib
 import pkgutil
@@ -9,14 +9,15 @@ import rootn.claims
 from rootn.claims.paper import STATEMENTS
 
 DOCS = Path(__file__).parents[1] / "docs"
+PAPER, ERRATA = DOCS / "reference" / "paper.md", DOCS / "explanation" / "errata.md"
 HEAD = """# The paper
 
-Each statement of Germain & Roueff (2009), and the claims in `claims/` that test it. One marked ✗
-must get `fails`: it is the statement as misprinted, or with a hypothesis dropped. E1 to E13 are the
-[errata](errata.md). Run one with `pytest claims/ -k NAME`.
+Use this page to find the claims that test a statement of Germain & Roueff (2009). To run one, pass
+its name to `rootn verify -k`. The report of that run states each theorem in full.
 
-The claims in `claims/foundations/` are not statements of the paper. They test
-[what these rely on](#foundations).
+A claim marked ✗ is meant to fail: it is the statement as misprinted, or with a hypothesis dropped.
+E1 to E13 are the [errata](../explanation/errata.md). Further claims go
+[beyond the paper](#beyond-the-paper), or test [rootn's own parts](#foundations).
 
 | Statement | Standing | Claims |
 |---|---|---|
@@ -25,7 +26,7 @@ FOOT = """
 ## Beyond the paper
 
 The claims in `claims/beyond/` follow from the paper's argument, but it does not state them. The
-report lists them after its statements. Each has a false neighbour.
+report lists them after its statements. Each comes with a nearby false claim that must fail.
 
 | File in `claims/beyond/` | Claims |
 |---|---|
@@ -37,11 +38,12 @@ report lists them after its statements. Each has a false neighbour.
 
 ## Foundations
 
-A path check compares an estimator with a limit, and rootn computes both. So each part is also held
-to something that shares no code with it, beside a false neighbour that must get `fails`.
-[A benchmark](benchmarks.md#planted-faults) plants faults to see that these notice.
+A path check compares an estimator with a limit, and rootn computes both. A fault in a part that
+they share could go unseen. So these claims compare each part with something that shares no code
+with it. [A benchmark](../benchmarks.md#planted-faults) plants faults to see that they
+are noticed.
 
-| File in `claims/foundations/` | Holds | To |
+| File in `claims/foundations/` | What it tests | Against what |
 |---|---|---|
 | `test_losses.py` | each loss, its derivatives and its bounds | its formula |
 | `test_penalties.py` | each penalty, its J∞ and the rate of its remainder | its formula |
@@ -49,11 +51,11 @@ to something that shares no code with it, beside a false neighbour that must get
 | `test_limits.py` | the target, Γ, Σ and the limit path | other quadratures, and rival minimisers |
 | `test_noise.py` | draws of noise, their sums and their squares | SciPy's draws, one by one |
 | `test_samplers.py` | each sampler's score and gradient | plain rows, and the normal law |
-| `test_solvers.py` | `fit_path` | [`check_solver`](solvers.md) |
+| `test_solvers.py` | `fit_path` | [`check_solver`](solver-check.md) |
 
-A sampler is exact in law, so its claim has no tolerance. It counts the draws of each statistic in
-16 tails, and fails on any difference that chance gives with probability under 10⁻⁹. That catches
-sums of noise that are 5% too wide, and a score that is 7% too wide, on any seed.
+A sampler must have exactly the right law, so its claim has no tolerance. It counts how often each
+statistic falls in 16 tails, and fails on a difference whose probability is under 10⁻⁹. That
+catches sums of noise that are 5% too wide, and a score that is 7% too wide, on any seed.
 """
 
 
@@ -74,7 +76,7 @@ def listing(statement):
             label = f"`{name.removeprefix('test_')}`" + " ✗" * (facts["expect"] == "fails")
             by_module.setdefault(module, []).append(label)
     return "<br>".join(
-        f"[{module.removeprefix('test_')}](../claims/{module}.py): {', '.join(labels)}"
+        f"[{module.removeprefix('test_')}](../../claims/{module}.py): {', '.join(labels)}"
         for module, labels in by_module.items()
     )
 
@@ -86,7 +88,7 @@ def table():
 
 
 def test_the_table_is_current():
-    assert (DOCS / "paper.md").read_text(encoding="utf-8") == table()
+    assert PAPER.read_text(encoding="utf-8") == table()
 
 
 def test_every_testable_statement_has_a_claim():
@@ -95,11 +97,11 @@ def test_every_testable_statement_has_a_claim():
 
 def test_each_command_of_the_errata_selects_claims():
     names = [name for _, name, _ in claims()]
-    commands = re.findall(r'-k "?([^"\n]+)', (DOCS / "errata.md").read_text(encoding="utf-8"))
+    commands = re.findall(r'`-k "(.*?)"`', ERRATA.read_text(encoding="utf-8"))
     words = [word for command in commands for word in command.split(" or ")]
     assert len(commands) == 12
     assert [word for word in words if not any(word in name for name in names)] == []
 
 
 if __name__ == "__main__":
-    (DOCS / "paper.md").write_text(table(), encoding="utf-8")
+    PAPER.write_text(table(), encoding="utf-8")

@@ -1,4 +1,4 @@
-"""The errata, each as the paper prints it and as corrected. docs/errata.md derives them."""
+"""The errata, each as the paper prints it and as corrected. The manual derives them."""
 
 from rootn import Statement
 

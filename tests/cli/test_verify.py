@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from rootn.cli.claims import _home
 from rootn.evidence import ClaimResult, Run
 from rootn.reports import serial
 
@@ -119,6 +120,14 @@ def test_a_failure_replays_until_it_is_mended(rootn):
     del sys.modules["test_own"]
     assert rootn("replay", saved, "mended").code == 0
     assert Path("rootn-report/report.json").read_bytes() == report
+
+
+def test_a_replay_finds_a_bundled_claim_in_a_folder_and_a_users_namesake(rootn):
+    Path("test_losses.py").write_text(CLAIMS)
+    assert rootn("verify", "test_losses.py", "-k", "test_false", "-j", 1).code == 1
+    (saved,) = Path("rootn-report/replays").iterdir()
+    assert rootn("replay", saved).code == 1
+    assert Path(_home("losses.formula[huber]", None)[0]).match("foundations/test_losses.py")
 
 
 def test_a_failed_write_keeps_the_last_report_and_does_not_print_it(rootn, monkeypatch):

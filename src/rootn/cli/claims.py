@@ -63,10 +63,12 @@ def replay(arguments: Namespace) -> Outcome:
 
 
 def _home(claim: str, target: str | None) -> list[str]:
-    """Where to look for a claim. By default, its id starts with the name of its module."""
-    modules = {path.stem.removeprefix("test_"): path for path in BUNDLED.glob("test_*.py")}
-    if target is None and (module := modules.get(claim.partition(".")[0])):
-        return _bundled(module)
+    """Where to look for a claim. By default, its id names its module and its function."""
+    module, _, function = claim.partition("[")[0].partition(".")
+    for path in BUNDLED.rglob("test_*.py") if target is None else ():
+        # A user's module may have the name of a bundled one.
+        if path.stem == f"test_{module}" and f"def test_{function}(" in path.read_text("utf-8"):
+            return _bundled(path)
     return _own([target or "."])
 
 
