@@ -17,6 +17,7 @@ from rootn.checks.path.defaults import (
     default_t,
     has_short_ladder,
     rounding,
+    sign_sizes,
     stretch,
 )
 from rootn.checks.solver.external import ExternalSolver, Inapplicable, external_solver
@@ -159,7 +160,8 @@ class PathExperiment:
         """The whole of an `exact` u_n, for t from 0 to `upto`."""
         assert isinstance(sample.data, Moments)
         _, factor = self.penalty_at(sample.n)
-        knots = lasso_knots(sample.data, upto * factor, self.law.penalised)
+        signs = np.sign(self.law.target) * (sign_sizes(self.law, self.likely) <= sample.n)
+        knots = lasso_knots(sample.data, upto * factor, self.law.penalised, signs=signs)
         u = np.sqrt(sample.n) * (knots.coef - self.law.target)
         return replace(knots, at=knots.at / factor, coef=u)
 

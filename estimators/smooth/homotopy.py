@@ -179,11 +179,17 @@ def _follow(
 
 
 @kernel(
-    int64(reads(3), reads(2), reads(1), reads(1, boolean), float64, writes(2), writes(3)),
+    int64(reads(3), reads(2), reads(2), reads(1, boolean), float64, writes(2), writes(3)),
     allocates=True,
 )
 def follow_paths(
-    grams: Array, crosses: Array, drift: Array, penalised: Mask, upto: float, at: Array, coef: Array
+    grams: Array,
+    crosses: Array,
+    drifts: Array,
+    penalised: Mask,
+    upto: float,
+    at: Array,
+    coef: Array,
 ) -> int:
     """Fill in rising knots, padded with the last. A path that does not fit is NaN.
 
@@ -196,6 +202,7 @@ def follow_paths(
     most = 1
     for r in range(replications):
         gram, cross = grams[r % len(grams)], crosses[r % len(crosses)]
+        drift = drifts[r % len(drifts)]
         knots = _follow(
             gram, cross, drift, penalised, upto, falling_at, falling, factor, order, scratch
         )

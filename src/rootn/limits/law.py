@@ -14,7 +14,7 @@ from rootn.designs.design import labels
 from rootn.errors import InvalidArgument, Unsupported
 from rootn.estimators import L1, Contrast, Loss, Penalty, Squared
 from rootn.estimators.constraints import Constraints, Polyhedron
-from rootn.estimators.data import Moments
+from rootn.estimators.data import Moments, pick
 from rootn.estimators.fits import Problem
 from rootn.estimators.penalties import LimitPenalty
 from rootn.estimators.penalties.vector import Pieces
@@ -25,6 +25,9 @@ from rootn.limits.boundary import within
 from rootn.limits.faces import settled
 from rootn.limits.interval import checked_values
 from rootn.limits.minimum import Minimum, minimum_of
+
+#: Paths are solved in blocks of about this many numbers, so that only the result grows with them.
+_BLOCK_NUMBERS = 2**19
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,15 +142,25 @@ class LimitLaw:
     def path(self, score: ArrayLike, t: ArrayLike) -> Array:
         """u(t; W) for each row W of `score`, of shape (len(score), len(t), p)."""
         values, back = np.unique(checked_values(t), return_inverse=True)
-        return self.at(finite_array("score", score, (None, len(self.target))), values[None])[
-            :, back
-        ]
+        u = self.at(finite_array("score", score, (None, len(self.target))), values[None])
+        return u if np.array_equal(back, np.arange(len(values))) else u[:, back]
 
     def at(self, score: Array, t: Array) -> Array:
         """`path` at rising t of shape (R or 1, T). An uncertified value is NaN."""
+        p = len(self.target)
+        block = max(_BLOCK_NUMBERS // (p * (2 * p + t.shape[1])), 1)
+        u = np.empty((len(score), t.shape[1], p))
+        for first in range(0, len(score), block):
+            some = slice(first, first + block)
+            u[some] = self._solved(score[some], pick(t, some))
+        return u
+
+    def _solved(self, score: Array, t: Array) -> Array:
         if self.piecewise_linear:
             knots = self.knots(score, float(t.max()) or 1.0)
-            return np.where(knots.certified[:, None, None], knots.evaluate(t), np.nan)
+            u = knots.evaluate(t)
+            u[~knots.certified] = np.nan
+            return u
         null, t = self.limit_penalty.null, t * self.penalty_scale
         if self._joint:
             whole = Pieces(self.own_penalty.pieces(self.active[self.penalised]))

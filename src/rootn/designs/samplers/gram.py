@@ -42,5 +42,4 @@ class GramSampler(Sampler):
         y[:, 1] += np.sqrt(np.maximum(squares - sums**2 / n, 0))
         if columns.constant:
             X = np.concatenate([ones[..., None], X], axis=2)
-        transposed = np.swapaxes(X, 1, 2) / n
-        return self._sample(n, Moments(transposed @ X, (transposed @ y[..., None])[..., 0]))
+        return self._sample(n, Moments(X.mT @ X / n, (y[:, None] @ X)[:, 0] / n))
