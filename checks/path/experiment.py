@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from math import inf
 from typing import NotRequired, TypedDict, Unpack
 
@@ -160,10 +160,14 @@ class PathExperiment:
         """The whole of an `exact` u_n, for t from 0 to `upto`."""
         assert isinstance(sample.data, Moments)
         _, factor = self.penalty_at(sample.n)
-        signs = np.sign(self.law.target) * (sign_sizes(self.law, self.likely) <= sample.n)
+        signs = np.sign(self.law.target) * (self._sign_sizes <= sample.n)
         knots = lasso_knots(sample.data, upto * factor, self.law.penalised, signs=signs)
         u = np.sqrt(sample.n) * (knots.coef - self.law.target)
         return replace(knots, at=knots.at / factor, coef=u)
+
+    @cached_property
+    def _sign_sizes(self) -> Array:
+        return sign_sizes(self.law, self.likely)
 
     def extremes(self, sample: Sample) -> tuple[Array, Array]:
         """Values of t among which a convex function of (t, u_n) is largest, and u_n there.

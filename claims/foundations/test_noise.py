@@ -14,7 +14,7 @@ from rootn.claims.models.location import Array
 from rootn.designs.noise import Noise
 
 LOPSIDED = stats.rv_discrete(values=([-0.7, 0.2, 3.0], [0.5, 0.4, 0.1]))
-#: Each family whose sums have a closed form, and one whose sums are streamed.
+#: Each family whose sums have a closed form, a mixture of normals, and one whose sums are streamed.
 SUMMED = {
     "norm": stats.norm(0.3, 1.7),
     "expon": stats.expon(-1, 1.7),

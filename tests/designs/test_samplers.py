@@ -189,10 +189,7 @@ def test_streamed_sums_split_one_stream_exactly(counts):
 
 @pytest.mark.parametrize(
     "law",
-    [
-        *(stats.norm(1, 2), stats.expon(-1, 3), stats.gamma(2, -1), stats.chi2(3)),
-        *(stats.laplace(0, 2), stats.t(3, 1, 2)),
-    ],
+    [stats.norm(1, 2), stats.expon(-1, 3), stats.gamma(2, -1), stats.chi2(3), stats.laplace(0, 2)],
 )
 def test_closed_form_sums_have_the_law_of_sums(law):
     noise, rng = Noise(law), np.random.default_rng(0)

@@ -1,4 +1,4 @@
-"""Noise that is normal given its variance. Its sums then cost the same at any n.
+"""Noise that is normal given its variance. Its sums then cost about log n, and not n.
 
 Student's and Laplace's variances are powers of a gamma variable. The trapezoid rule in its
 logarithm converges geometrically, so a mixture of some dozens of normals is the law to rounding.

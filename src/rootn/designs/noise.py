@@ -155,14 +155,14 @@ class Noise:
 
     @property
     def has_sums(self) -> bool:
-        """Whether `sums` costs the same at any count."""
-        return self.has_squares or self.recipe.get("name") in _SUMS
+        """Whether `sums` has a closed form, which costs the same at any count."""
+        return self.discrete or self.recipe.get("name") in _SUMS
 
     def sums(self, counts: Array, rng: np.random.Generator) -> Array:
         """Sums of `counts` independent draws."""
         if self.discrete:
             return rng.multinomial(counts.astype(np.int64), self.atoms[1]) @ self.atoms[0]
-        if self.recipe.get("name") in _SUMS:
+        if self.has_sums:
             shapes = dict(self.recipe)
             name, loc, scale = shapes.pop("name"), shapes.pop("loc", 0), shapes.pop("scale", 1)
             total: Array = loc * counts + scale * _SUMS[name](rng, counts, **shapes)
@@ -180,8 +180,8 @@ class Noise:
 
     @property
     def has_squares(self) -> bool:
-        """Whether `sums_and_squares` costs the same at any n."""
-        return self.discrete or self._mixture is not None
+        """The same for `sums_and_squares`."""
+        return self.discrete or self.recipe.get("name") == "norm"
 
     def sums_and_squares(self, n: int, size: int, rng: np.random.Generator) -> tuple[Array, Array]:
         """Σε and Σε² of `size` samples of n draws."""

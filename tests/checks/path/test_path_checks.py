@@ -178,8 +178,8 @@ def test_a_fault_in_the_shared_solver_does_not_cancel(monkeypatch):
 def test_a_fault_between_grid_points_is_seen_on_an_interval(monkeypatch):
     exact = experiments.lasso_knots
 
-    def with_a_spike(moments, upto, penalised):
-        knots = exact(moments, upto, penalised)
+    def with_a_spike(moments, upto, penalised, signs):
+        knots = exact(moments, upto, penalised, signs=signs)
         at = np.sort(
             np.c_[knots.at, np.tile(upto * (0.37 + np.array([-1e-6, 0, 1e-6])), (len(knots.at), 1))]
         )
@@ -282,6 +282,21 @@ def test_a_wrong_rate_does_not_hold_while_the_penalty_still_bends_the_path(scale
     higher = {"n": (1e8, 1e10, 1e12), **options}
     assert rootn.check_path_rate(design, rate=0.45, **higher).verdict == "fails"
     assert rootn.check_path_rate(design, **higher).verdict == "holds"
+
+
+@pytest.mark.parametrize("noise", [stats.t(5), stats.laplace()])
+def test_noise_that_mixes_normals_is_decided_on_a_ladder_of_rows(noise):
+    design, options = designs.linear([1, 0, -2], noise=noise), {"n": (1e4, 1e5, 1e6), **LASSO}
+    assert rootn.check_path_limit(design, **options).verdict == "holds"
+    wrong = rootn.limit_law(design, **LASSO).replace(penalty_scale=1.05)
+    assert rootn.check_path_limit(design, limit=wrong, **options).verdict == "fails"
+
+
+def test_a_limit_with_many_active_columns():
+    design = designs.linear([1, 0, -2] * 5, correlation=0.5)
+    assert rootn.check_path_limit(design, **LASSO).verdict == "holds"
+    wrong = rootn.limit_law(design, **LASSO).replace(penalty_scale=1.01)
+    assert rootn.check_path_limit(design, limit=wrong, **LASSO).verdict == "fails"
 
 
 def test_the_score_is_drawn_only_where_berry_esseen_says_too_little():

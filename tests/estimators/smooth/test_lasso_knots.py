@@ -126,6 +126,27 @@ def test_a_drift_is_a_shift_of_the_cross_moment_at_each_lambda(seed, correlation
         assert_array_equal(knots.evaluate(at) == 0, direct == 0)
 
 
+@examples(60)
+@given(
+    st.integers(0, 10_000),
+    st.sampled_from([0, 0.6, 0.95, 1 - 1e-6]),
+    st.sampled_from([8, 11, 14]),
+    st.sampled_from([-1, 0.5, 1000]),
+)
+def test_a_guess_at_the_signs_changes_no_path(seed, correlation, active, size):
+    rng, p = np.random.default_rng(seed), 14
+    gram = correlation ** np.abs(np.subtract.outer(np.arange(p), np.arange(p, dtype=float)))
+    X = rng.normal(size=(4, 60, p)) @ np.linalg.cholesky(gram).T
+    signs = rng.choice([-1.0, 1], p) * (rng.permutation(p) < active)
+    y = size * X @ signs + rng.normal(size=(4, 60))
+    moments, penalised = Rows(X, y, np.full((1, 60), 1 / 60)).moments(), np.arange(p) > 0
+    plain, guessed = (lasso_knots(moments, 0.5, penalised, signs=s) for s in (0, signs))
+    assert guessed.certified.all()
+    ours, theirs = (knots.evaluate(np.linspace(0, 0.5, 21)[None]) for knots in (guessed, plain))
+    assert_allclose(ours, theirs, atol=1e-6 * np.abs(theirs).max())
+    assert_array_equal(ours == 0, theirs == 0)
+
+
 @pytest.mark.parametrize("cross", [[1, 0.6], [0, 0]])
 def test_a_drift_that_dwarfs_the_data_hides_no_knot_near_zero(cross):
     moments = Moments(np.array([[[1, 0.9], [0.9, 1]]]), np.array([cross], dtype=float))
