@@ -194,11 +194,11 @@ class PathExperiment:
         return "exact, at the knots" if self.exact else "finite-dimensional, on a grid of 17"
 
     def replicate(self, name: str, statistic: Callable[[Sample], Array]) -> Replications:
-        sampler = self.sampler
+        sampler, held = self.sampler, max(64, len(self.t) if isinstance(self.t, np.ndarray) else 0)
 
         def block(n: int) -> int:
             growth = max(stretch(self.penalty, self.weight, n), 1) if sampler.local else 1
-            fitting = _BLOCK_NUMBERS / (sampler.width(n) * growth + 64 * len(self.law.target))
+            fitting = _BLOCK_NUMBERS / (sampler.width(n) * growth + held * len(self.law.target))
             return int(2 ** np.clip(np.floor(np.log2(fitting)), 0, 10))
 
         experiment = Experiment(sampler.draw, self.ladder, self.stream, block, self.n_jobs)
