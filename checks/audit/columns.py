@@ -1,6 +1,7 @@
 """An audit's figures as a table by column name."""
 
 from contextlib import suppress
+from itertools import compress
 
 import numpy as np
 
@@ -12,10 +13,13 @@ from rootn.errors import RootnError
 from rootn.evidence import COLUMNS, Table
 from rootn.limits.matrices import is_definite
 from rootn.limits.minimum import Minimum
+from rootn.text import listed
 
 _DRAWS, _FITS, _SEARCHED_FITS, _BLOCK_NUMBERS = 8192, 1024, 256, 2e6
 #: The 95th percentile of √m times the KS distance of m draws from their own law.
 _BY_CHANCE = 1.36
+#: A KS distance this far beyond chance is worth a warning.
+_POOR = 0.1
 
 
 def by_column(minimum: Minimum, experiment: PathExperiment | None) -> Table:
@@ -41,15 +45,19 @@ def by_column(minimum: Minimum, experiment: PathExperiment | None) -> Table:
         if "y" in (recipe := minimum.design.recipe):
             with suppress(RootnError):  # So few rows may leave the estimator undefined.
                 n, fits = len(recipe["y"]), _at_own_size(experiment, len(recipe["y"]), t)
-                cells[f"distance at n = {n:,}"] = [
-                    f"{Reference.from_draws('', limit, sd).distance(own):.2f}"
+                distances = [
+                    Reference.from_draws("", limit, sd).distance(own)
                     for limit, own, sd in zip(draws[:, 0].T, fits.T, experiment.law.sd, strict=True)
                 ]
+                cells[f"distance at n = {n:,}"] = [f"{distance:.2f}" for distance in distances]
                 chance = _BY_CHANCE * (1 / len(fits) + 1 / _DRAWS) ** 0.5
                 notes.append(
                     f"The distance is the KS distance of {len(fits):,} fits from the limit, at the "
                     f"table's own n. Chance alone gives up to {chance:.2f}."
                 )
+                if poor := list(compress(cells["column"], np.array(distances) > chance + _POOR)):
+                    names = listed(map(repr, poor))
+                    notes.append(f"At this n, the limit is a poor guide to {names}.")
                 if lost := int(np.isinf(fits).any(axis=1).sum()):
                     notes.append(
                         f"{lost:,} of the fits gave no value, and count as infinitely far."

@@ -131,8 +131,9 @@ def _plots(law: Law, fits: Replications) -> tuple[Plot, ...]:
     if not (size := min(fits.count(TOP), 4096)):
         return ()
     columns = fits.at(TOP, size).T
+    names = [f"{name}, scaled" for name in law.names]
     references = [
-        Reference.from_draws(*one) for one in zip(law.names, law.draws.T, law.scale, strict=True)
+        Reference.from_draws(*one) for one in zip(names, law.draws.T, law.scale, strict=True)
     ]
     j = int(
         np.argmax([ref.distance(column) for ref, column in zip(references, columns, strict=True)])

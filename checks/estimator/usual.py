@@ -88,6 +88,7 @@ def check_estimator(
             remote=lambda rows: events.off_centre(rows[:, -2 * p :], level),
             statistic="P(covered)",
             target=level,
+            facts={"target": f"{level:.6g} ± {width:.2g}"},
         )
         rules.append(study.means(statement, fits))
     return study.judge("estimator", fits, rules)

@@ -27,8 +27,10 @@ def never_exceeds(
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         ratios = np.nan_to_num(left / limit)
     worst = int(np.argmax(np.where(broken | ~broken.any(), ratios, -np.inf)))
-    case = f"{left[worst]:.6g} against a bound of {right[worst]:.6g}, at {where(worst)}"
-    if broken.any():
+    case = f"{left[worst]:z.6g} against a bound of {right[worst]:z.6g}, at {where(worst)}"
+    if len(left) == 1:
+        verdict, reason = Verdict.FAILS if broken[0] else Verdict.HOLDS, f"it is {case}"
+    elif broken.any():
         verdict, reason = Verdict.FAILS, f"{broken.sum()} of {len(left)} cases break it: {case}"
     else:
         verdict, reason = Verdict.HOLDS, f"true in all {len(left)} cases; the closest is {case}"

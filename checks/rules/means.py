@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 import numpy as np
@@ -44,6 +44,7 @@ class Means:
     #: What to show along the ladder, and its value under the claim.
     statistic: str = ""
     target: float = 0.0
+    facts: dict[str, str] = field(default_factory=dict)
 
 
 def looks(most: int) -> Iterator[int]:
@@ -79,12 +80,12 @@ class _Judge:
             check=self.statement.check,
             verdict=outcome.verdict,
             reason=outcome.reason,
-            facts=facts(outcome, self.sizes),
+            facts=self.statement.facts | facts(outcome, self.sizes),
             wrong_holds=WRONG_HOLDS,
             notes=self.fits.notes(),
         )
         if wagers := [w for w in self.wagers if w.size]:
-            lead = wagers[0] if outcome.verdict is Verdict.HOLDS else self.worst()
+            lead = self.worst()  # The reason speaks of it, so the ladder must show it.
             errors = {f"{w.scores.what} off by {w.scores.tolerance:.2g}": None for w in wagers}
             header = ("what", "furthest off", "by", "all are within", "tolerance")
             evidence = replace(
@@ -92,7 +93,7 @@ class _Judge:
                 statistic=self.statement.statistic or f"error in {lead.scores.what}",
                 band="estimate, with 3 standard errors",
                 rungs=allowed.attempt(lambda: self.rungs(lead)) or self.rungs(lead, [TOP]),
-                tolerance=wagers[0].scores.tolerance,
+                tolerance=lead.scores.tolerance,
                 detectable="; ".join(errors),
                 tables=(Table("Precision reached", header, tuple(w.row() for w in wagers)),),
             )

@@ -37,9 +37,11 @@ def same_law(
             break
     one, other = counts[j, :, event] / size
     seen = f"a tail of {names[int(j)]} has the share {one:.4f} against {other:.4f}"
-    reason = f"{seen}, which chance gives with probability under {chances[j, event]:.2g}"
+    chance = max(chances[j, event], 1e-300)
+    reason = f"{seen}, which chance gives with probability under {chance:.2g}"
     gap = float(np.abs(np.diff(counts[..., : len(_LEVELS)], axis=1)).max() / size)
     margin = 2 * dkw_margin(size, WRONG_HOLDS / 2)
+    shown, reach = abs(one - other), margin * (1 if event < len(_LEVELS) else 2)
     return conclude(
         check,
         (Verdict.FAILS, "some draws are not finite" if lost else reason)
@@ -47,8 +49,8 @@ def same_law(
         else (Verdict.HOLDS, f"all {chances.size} tails agree; at worst, {seen}"),
         ours,
         statistic="gap between the tails",
-        band="largest gap, with its DKW margin",
-        rungs=(Rung(ours.ladder[TOP], size, gap, max(gap - margin, 0), gap + margin),),
+        band="the gap that is least like chance, with its DKW margin",
+        rungs=(Rung(ours.ladder[TOP], size, shown, max(shown - reach, 0), shown + reach),),
         detectable=f"one of these tails off by {gap + margin:.2g}",
         seed=ours.stream.seed,
     )

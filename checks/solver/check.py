@@ -16,7 +16,8 @@ from threadpoolctl import threadpool_limits
 from rootn.arguments import finite_array, instance, number, shown, whole
 from rootn.checks.engine.experiment import checked_jobs
 from rootn.checks.engine.seeds import Stream, fingerprint, stream_for
-from rootn.checks.solver import witness
+from rootn.checks.rules.pictures import wanted
+from rootn.checks.solver import pictures, witness
 from rootn.checks.solver.baseline import EDITION, Baseline, is_outdated, read, require_same_data
 from rootn.checks.solver.calls import Solver, optional_inputs, takes_any_keyword
 from rootn.checks.solver.child import TIMEOUT, Child
@@ -137,6 +138,11 @@ def check_solver(
         evidence = replace(evidence, facts=facts | evidence.facts)
         if found := survey.gate.findings if survey.gate else survey.failures:
             evidence = explained(evidence, found, survey, subject.child, address, Path(failures))
+        elif wanted(evidence.verdict):
+            paths = pictures.paths(
+                survey.worst_path, survey, "The least accurate path that has one optimum"
+            )
+            evidence = replace(evidence, plots=(*paths, *evidence.plots))
 
     facts, notes = dict(evidence.facts), (*evidence.notes, *notes, *survey.coverage.notes)
     tables += (survey.coverage.table(), *evidence.tables)

@@ -66,8 +66,8 @@ def explained(
         reason = f"{evidence.reason}: {reason}"
         if before > survey.tolerance:
             reason += f". The old solver was {before:.3g} standard errors off"
-    first, old = found[0].trial, survey.baseline and survey.baseline.subject
-    earlier = old.begin(first, first.seed)() if old and not first.fatal else None
+    first = next((each for each in found if each.trial.has_path), found[0]).trial
+    paths = pictures.paths(first, survey, "A data set that failed, before any shrinking")
     scatter, rows = pictures.data(trial)
     return replace(
         evidence,
@@ -75,7 +75,7 @@ def explained(
         facts=facts,
         notes=tuple(notes),
         tables=(*evidence.tables, rows),
-        plots=(*pictures.paths(first, earlier, survey.tolerance), scatter, *evidence.plots),
+        plots=(*paths, scatter, *evidence.plots),
     )
 
 

@@ -1,8 +1,9 @@
-"""Pictures of a failure: the solver's path beside the exact one, and the witness's data."""
+"""Pictures of a solver: its path beside the exact one, and the data of a witness."""
 
 import numpy as np
 
 from rootn.checks.rules.pictures import curve
+from rootn.checks.solver.survey import Survey
 from rootn.checks.solver.trial import Trial
 from rootn.evidence import Plot, Table
 
@@ -10,11 +11,15 @@ _MOST_POINTS, _MOST_ROWS, _MOST_COLUMNS = 200, 8, 5
 
 
 @np.errstate(all="ignore")
-def paths(new: Trial, old: Trial | None, tolerance: float) -> tuple[Plot, ...]:
-    """The coefficient that is furthest off along λ, and the error of each whole fit."""
-    if new.answer.fits is None:
+def paths(new: Trial | None, survey: Survey, which: str) -> tuple[Plot, ...]:
+    """The coefficient that is furthest off along λ, and the error of each whole fit.
+
+    `which` says how the data set was chosen.
+    """
+    if new is None or new.answer.fits is None:
         return ()
-    trials = {"solver": new}
+    trials, earlier = {"solver": new}, survey.baseline and survey.baseline.subject
+    old = earlier.begin(new, new.seed)() if earlier and earlier.takes(new.instance) else None
     if old and old.answer.fits is not None:
         trials = {"new solver": new, "old solver": old}
     order, j = np.argsort(new.instance.lambdas), _furthest(new)
@@ -24,8 +29,8 @@ def paths(new: Trial, old: Trial | None, tolerance: float) -> tuple[Plot, ...]:
     fits = [curve(name, x, trial.fits[order, j], digits=10) for name, trial in trials.items()]
     errors = [curve(name, x, trial.errors[order]) for name, trial in trials.items()]
     exact = curve("exact", x, new.optimum[order, j], digits=10, role="claimed")
-    allowed = curve("tolerance", x, np.full(len(x), tolerance), role="claimed")
-    note = f"On the first data set that failed: {new.instance}."
+    allowed = curve("tolerance", x, np.full(len(x), survey.tolerance), role="claimed")
+    note = f"{which}: {new.instance}."
     name = f"coefficient {j}" if new.instance.penalised[j] else "intercept"
     return (
         Plot("The path against the exact one", x_label, name, (*fits, exact), note, "paths"),

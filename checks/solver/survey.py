@@ -49,6 +49,8 @@ class Survey:
     gate: Gate | None = None
     marks: list[Mark] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
+    #: The path with the largest error, of those that can be drawn.
+    worst_path: Trial | None = None
     coverage: Coverage = field(default_factory=Coverage)
     clean: int = 0
     fits: int = 0
@@ -124,6 +126,8 @@ class Survey:
         self.clean += int((trial.errors <= self.tolerance).sum())
         if trial.error > self.tolerance and (len(self.failures) < _KEPT or trial.fatal):
             self.failures.append(Failure(design, trial))
+        if trial.has_path and (not self.worst_path or trial.error > self.worst_path.error):
+            self.worst_path = trial
         for warning in trial.answer.warnings:
             self.warnings[warning.partition(":")[0]].append(warning)
         if trial.answer.fits is not None:

@@ -52,6 +52,11 @@ class Trial(Solved):
         return self.answer.misconduct in (HANGS, KILLS)
 
     @property
+    def has_path(self) -> bool:
+        """Whether it makes a curve to draw, beside the only exact one."""
+        return self.answer.fits is not None and len(self.optimum) > 2 and not self.instance.singular
+
+    @property
     def shortfall(self) -> dict[str, float]:
         """The worst objective gap and optimality residual, in the objective's own units.
 

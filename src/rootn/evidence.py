@@ -12,6 +12,8 @@ from rootn.text import printable
 
 #: What stands for the verdict of a claim that raised an error, and so reached none.
 CRASHED: Final = "crashed"
+#: What stands for the example of a claim that takes none.
+NO_EXAMPLE: Final = "its one model"
 #: The title of an audit's table by column name.
 COLUMNS: Final = "Coordinates"
 #: An audit's conditions are keyed by the paper's labels, and shown in words.

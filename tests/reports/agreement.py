@@ -8,7 +8,7 @@ from rootn.reports import figures, ladders, overview
 
 def disagreements(evidence):
     for part in overview.walk(evidence):
-        for check in _counts, _shares, _distances, _trends, _ladder, _labels:
+        for check in _CHECKS:
             yield from (f"{part.check}: {problem} ({part.reason})" for problem in check(part))
 
 
@@ -54,6 +54,59 @@ def _trends(part):
         yield f"the medians are {medians}"
 
 
+def _tails(part):
+    if found := _own(part, r"has the share ([\d.]+\d) against ([\d.]+\d)"):
+        if abs(abs(float(found[1]) - float(found[2])) - part.rungs[-1].value) > 1.1e-4:
+            yield f"the table's gap is {part.rungs[-1].value}"
+
+
+def _means(part):
+    pattern = r"the (.+?) is off by (\S+) ± (\S+), with (\S+) allowed"
+    if not (part.rungs and (found := _own(part, pattern))):
+        return
+    (level, *_), top = overview.claimed(part) or (math.nan,), part.rungs[-1]
+    off, error, allowed = map(float, found.groups()[1:])
+    if not found[1].startswith(part.statistic.partition("error in ")[2]):
+        yield f"the table is of the {part.statistic}"
+    if not math.isclose(top.value - level, off, rel_tol=6e-3, abs_tol=1e-6):
+        yield f"the table is off by {top.value - level}"
+    if not math.isclose(part.tolerance, allowed, rel_tol=0.05):
+        yield f"the tolerance is {part.tolerance}"
+    if error < 0.1 and not math.isclose((top.high - top.low) / 6, error, rel_tol=0.2, abs_tol=1e-6):
+        yield f"the table's band is {top.low} to {top.high}"
+    if part.verdict != "undecided" and (abs(off) <= allowed) != (part.verdict == "holds"):
+        yield f"it {part.verdict}"
+
+
+def _decay(part):
+    """A reason may speak of one entry, and the table has the largest. So these are one-sided."""
+    if not part.rungs[1:]:
+        return
+    before, top = part.rungs[-2:]
+    if (found := _own(part, r"not converging by n = ([^:]+):")) and found[1] != f"{top.n:.3g}":
+        yield f"the table ends at n = {top.n}"
+    if found := _own(part, r"(bias|median|95th percentile) (?:of the error )?has stopped falling"):
+        field = "high" if found[1].startswith("95") else "value"
+        if getattr(top, field) < 0.7 * getattr(before, field):
+            yield f"it falls from {before} to {top}"
+    if found := _own(part, r"the error, scaled, moves as n\^([-+][\d.]*\d)"):
+        slope = math.log(top.high / before.high) / math.log(top.n / before.n)
+        if abs(slope - float(found[1])) > 0.1:
+            yield f"the table moves as n^{slope:.2f}"
+    if found := _own(part, r"(stay within|grow by less than) a factor ([\d.]*\d)"):
+        ratio, factor = top.high / (before.high or math.nan), float(found[2])
+        if ratio > factor or (found[1] == "stay within" and ratio < 1 / factor**2):
+            yield f"its 95th percentile moves by a factor {ratio}"
+    if _own(part, "fall at every step") and not top.high < before.high:
+        yield f"it rises from {before} to {top}"
+
+
+def _claim(part):
+    if overview.is_probability(part) and (figure := ladders.ladder_figure(part)):
+        if not any(str(name).startswith("claimed") for name in _traces(figure)):
+            yield "the plot has no claim drawn"
+
+
 def _ladder(part):
     if figure := ladders.ladder_figure(part):
         drawn, axes = _traces(figure)["observed"], figure.spec["layout"]
@@ -74,3 +127,6 @@ def _labels(part):
 
 def _traces(figure):
     return {trace.get("name"): trace for trace in figure.spec["data"]}
+
+
+_CHECKS = _counts, _shares, _distances, _trends, _tails, _means, _decay, _claim, _ladder, _labels

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -39,6 +40,44 @@ def test_a_share_that_fails_is_the_one_in_the_table():
     )
     assert (evidence.verdict, list(disagreements(evidence))) == ("fails", [])
     assert list(disagreements(replace(evidence, rungs=evidence.rungs[:2], facts={})))[1:]
+
+
+def means(n, rng, size):
+    return n, rng.standard_normal(size) / n**0.5
+
+
+FREE = {"n": (10**4, 10**6, 10**8), "batch": 512}
+
+
+@pytest.mark.parametrize(("shift", "verdict"), [(0, "holds"), (0.02, "holds"), (0.5, "fails")])
+def test_the_ladder_of_a_limit_shows_the_figure_in_its_reason(shift, verdict):
+    limit = stats.norm(shift)
+    evidence = rootn.check_limit(lambda data: data[1], means, 0, limit=limit, tolerance=0.1, **FREE)
+    assert (evidence.verdict, list(disagreements(evidence))) == (verdict, [])
+    for change in {"statistic": "error in skew"}, {"tolerance": 1}, {"rungs": evidence.rungs[:1]}:
+        assert list(disagreements(replace(evidence, **change)))
+
+
+def test_an_estimators_coverage_is_drawn_against_its_level():
+    def fit(data):
+        return rootn.Estimate(data[1], np.full(len(data[1]), 0.5 * data[0] ** -0.5))
+
+    evidence = rootn.check_estimator(fit, means, 0, level=0.9, **FREE)
+    assert list(disagreements(evidence)) == []
+    assert overview.claimed(evidence.parts[-1])[0] == 0.9
+    assert list(disagreements(replace(evidence.parts[-1], facts={})))
+
+
+@pytest.mark.parametrize(
+    ("truth", "rate", "verdict"), [(0, 0.5, "holds"), (0, 1, "fails"), (1, None, "fails")]
+)
+def test_a_reason_about_decay_is_borne_out_by_its_table(truth, rate, verdict):
+    check = partial(rootn.check_rate, rate=rate) if rate else rootn.check_consistency
+    evidence = check(lambda data: data[1], means, truth, **FREE)
+    assert (evidence.verdict, list(disagreements(evidence))) == (verdict, [])
+    *lower, top = evidence.rungs
+    fallen = replace(top, value=top.value / 9, high=top.high / 9)
+    assert list(disagreements(replace(evidence, rungs=(*lower, fallen))))
 
 
 def test_a_distance_at_rounding_error_is_not_said_to_shrink(limit):

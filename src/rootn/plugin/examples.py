@@ -11,6 +11,7 @@ from rootn.checks.engine.seeds import fingerprint
 from rootn.designs import Design
 from rootn.designs.build import rebuild
 from rootn.errors import InvalidArgument
+from rootn.evidence import NO_EXAMPLE
 from rootn.plugin.settings import SOLVER_OPTIONS, Settings
 from rootn.reports.files import replace_files
 
@@ -37,7 +38,7 @@ def key(example: object) -> str:
 
 def label(example: object) -> str:
     if example is None:
-        return "its one model"
+        return NO_EXAMPLE
     return str(example) if isinstance(example, Design) else json.dumps(example, ensure_ascii=False)
 
 

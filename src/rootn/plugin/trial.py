@@ -18,7 +18,7 @@ from rootn.checks.rules import all_of
 from rootn.checks.rules.pictures import pictures_only_for
 from rootn.checks.solver.external import Inapplicable, SolverMisbehaved, hosting
 from rootn.errors import InvalidArgument
-from rootn.evidence import CRASHED, Case, ClaimResult, Evidence, Kind, Source, Verdict
+from rootn.evidence import CRASHED, NO_EXAMPLE, Case, ClaimResult, Evidence, Kind, Source, Verdict
 from rootn.plugin import examples
 from rootn.plugin.settings import FINISHED, SETTINGS
 from rootn.reports import serial
@@ -76,9 +76,9 @@ class Trial:
         decided = [case for case in wrong if case.evidence.verdict is not Verdict.UNDECIDED]
         if case := next(iter(decided or wrong), None):
             verdict, sort = case.evidence.verdict, "pinned" if case.pinned else "drawn"
-            problem = (
-                f"expected {self.expect}, but got {verdict} on the {sort} example {case.example}"
-            )
+            problem = f"expected {self.expect}, but got {verdict}"
+            if case.example != NO_EXAMPLE:
+                problem += f" on the {sort} example {case.example}"
         elif any(case.evidence.verdict is self.expect for case in self.cases):
             return self._finish(verdict=self.expect, problem="", replay=self._command())
         elif self.solver and self.cases:

@@ -138,7 +138,7 @@ def test_bad_luck_is_no_regression_until_there_is_more_of_it():
 
 def test_time_fails_the_gate_only_on_request():
     old = rootn.check_solver(lasso, **LASSO)
-    errors, times = old.plots
+    errors, times = old.plots[-2:]
     instant = tuple(replace(series, y=(1e-6,) * len(series.y)) for series in times.series)
     old = replace(old, plots=(errors, replace(times, series=instant)))
 

@@ -183,3 +183,17 @@ def test_a_failure_shows_its_path_beside_the_old_and_the_exact_and_the_witness_r
     table = evidence.tables[-1]
     rows = [float(row[table.header.index("y")]) for row in table.rows]
     assert rows == pytest.approx(saved["y"][:8], rel=1e-5)
+
+
+def test_a_solver_that_holds_shows_its_least_accurate_path_beside_the_old_and_the_exact():
+    def nudged(X, y, lambdas, sample_weight=None):
+        return lasso(X, y, lambdas * (1 + 1e-6), sample_weight)
+
+    evidence = rootn.check_solver(nudged, baseline=lasso, gate=True, n=[20], **LASSO)
+    evidence.require()
+    path, errors = evidence.plots[:2]
+    new, old, exact = path.series
+    assert (new.label, old.label, exact.label) == ("new solver", "old solver", "exact")
+    assert new.y == pytest.approx(exact.y, rel=1e-2)
+    new, old, allowed = (max(series.y) for series in errors.series)
+    assert 100 * old < new <= 1.001 * evidence.rungs[0].value < allowed
