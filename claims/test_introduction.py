@@ -1,17 +1,21 @@
 """What the Introduction and Remark 1 say of the lasso's path and its limit."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
 
 import rootn
 from rootn import Evidence, designs, strategies
+from rootn.checks.rules.pictures import curve
 from rootn.claims.models import moving
 from rootn.claims.models.location import BATCH, Estimates, itself
 from rootn.claims.models.pinned import ALL_T, CORRELATED, FREE, confounded
 from rootn.claims.paper import as_printed, claim, corrected, counter_model
 from rootn.designs import Design
 from rootn.estimators import L1, Squared, fit_path
+from rootn.evidence import Plot
 
 SKEW_GRAM = designs.linear([1, 1], correlation=0.5**0.5, scales=[1, 2**0.5])
 
@@ -83,13 +87,20 @@ def movement(design: Design) -> np.ndarray:
     return np.asarray(np.abs(u[:, 1] - u[:, 0]))
 
 
+def limit_path(design: Design) -> Plot:
+    law, t = rootn.limit_law(design, loss=Squared(), penalty=L1()), np.linspace(0, 20, 21)
+    (u,) = law.sample(t, 1, rootn.rng())
+    series = tuple(curve(f"active coordinate {j + 1}", t, path) for j, path in enumerate(u.T))
+    return Plot("One path of the limit", "penalty weight t", "u(t)", series)
+
+
 @as_printed(title="Every active coordinate is unbounded", about="E8", pinned=[SKEW_GRAM])
 def test_every_active_coordinate_is_unbounded(design: Design) -> Evidence:
     """Each active coordinate of the lasso's limit is unbounded in $t$: by $t = 10^6$ it has moved
     by at least 1.
 
     Instead: If $C^{-1}s = (1, 0)$, the second coordinate never moves."""
-    return rootn.check_inequality(1, movement(design))
+    return replace(rootn.check_inequality(1, movement(design)), plots=(limit_path(design),))
 
 
 @corrected(
@@ -104,7 +115,7 @@ def test_some_active_coordinate_is_unbounded(design: Design) -> Evidence:
 
 
 def zero_at_large_t(design: Design, probability: float) -> Evidence:
-    return rootn.check_path_probability(
+    evidence = rootn.check_path_probability(
         design,
         loss=Squared(),
         penalty=L1(),
@@ -112,6 +123,7 @@ def zero_at_large_t(design: Design, probability: float) -> Evidence:
         event=lambda u: u[:, 0, 2] == 0,
         probability=probability,
     )
+    return replace(evidence, statistic="P(the null is 0)")
 
 
 @as_printed(title="A large t finds the zeros of β", about="E6", pinned=[confounded(0.6)])

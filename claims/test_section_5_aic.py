@@ -1,11 +1,13 @@
 """Section 5.3 and the Conclusion: AIC, which is a likelihood with the L0 penalty at t = 1."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 import pytest
-from scipy.special import erf
+from scipy import stats
+from scipy.special import erf, kl_div
 from statsmodels.discrete.discrete_model import Poisson as PoissonModel
 
 import rootn
@@ -93,12 +95,17 @@ def test_selection_with_half_the_hessian(design: Design) -> Evidence:
     return chance(design, lambda u: u[:, 1] == 0, erf(1))
 
 
+def chance_of_the_true_model(design: Design, value: float) -> Evidence:
+    evidence = chance(design, lambda u: np.all(u[:, 1:] == 0, axis=1), value)
+    return replace(evidence, statistic="P(AIC is right)")
+
+
 @as_printed(title="AIC selects the true model", about=(ABOUT, "E12"), pinned=[THREE_NULLS])
 def test_aic_selects_the_true_model(design: Design) -> Evidence:
     """With three null columns, AIC selects the true model with a probability that tends to 1.
 
     Instead: With diagonal information, that probability tends to $0.8427^3 = 0.5984$."""
-    return chance(design, lambda u: np.all(u[:, 1:] == 0, axis=1), 1)
+    return chance_of_the_true_model(design, 1)
 
 
 @corrected(
@@ -106,7 +113,7 @@ def test_aic_selects_the_true_model(design: Design) -> Evidence:
 )
 def test_chance_of_the_true_model(design: Design) -> Evidence:
     """With diagonal information, AIC selects the true model with probability $0.8427^{|N|}$."""
-    return chance(design, lambda u: np.all(u[:, 1:] == 0, axis=1), erf(1) ** 3)
+    return chance_of_the_true_model(design, erf(1) ** 3)
 
 
 @counter_model(title="AIC in a misspecified model", about=ABOUT, pinned=[OVERDISPERSED])
@@ -151,7 +158,9 @@ def test_l1_leaves_no_bias(design: Design) -> Evidence:
     return chance(design, lambda u: u[:, 0] > 0, 0.5, L1())
 
 
-@pytest.mark.parametrize("check", [rootn.check_path_limit, rootn.check_path_law])
+@pytest.mark.parametrize(
+    "check", [rootn.check_path_limit, rootn.check_path_law], ids=["sample by sample", "in law"]
+)
 @claim(title="The limit on finitely many t", about=ABOUT, pinned=[PAIR])
 def test_limit_on_a_finite_set(design: Design, check: Callable[..., Evidence]) -> Evidence:
     r"""On finitely many $t$, the path converges to the argmin of
@@ -168,3 +177,20 @@ def test_limit_on_an_interval(design: Design) -> Evidence:
     Instead: The minimum is not unique where the path jumps, so the limit holds only on finitely
     many $t$."""
     return rootn.check_path_limit(design, loss=Poisson(), penalty=L0(), t=Interval(0, 1))
+
+
+@corrected(title="The weight at which two fits tie has a density", about=("E7", ABOUT))
+def test_tie_has_a_density() -> Evidence:
+    r"""For a Poisson mean with $\beta = 0$, the $\ell^0$ fit is unique except at one $t$, the log
+    of the likelihood ratio. That $t$ has the limit $Z^2/2$, which has a density."""
+
+    def counts(n: int, rng: np.random.Generator, size: int) -> Estimates:
+        return Estimates(n, rng.poisson(n, size) / n)
+
+    def tie(data: Estimates) -> Array:
+        return np.asarray(data.n * kl_div(data.values, 1))
+
+    limit = stats.chi2(1, scale=0.5)
+    evidence = rootn.check_limit(tie, counts, 0, limit=limit, rate=0, n=FREE, batch=BATCH)
+    named = (replace(plot, x_label="the t at which two fits tie") for plot in evidence.plots)
+    return replace(evidence, plots=tuple(named))

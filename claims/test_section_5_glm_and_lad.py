@@ -12,7 +12,7 @@ from rootn.claims.paper import as_printed, claim, corrected, counter_model
 from rootn.designs import Design
 from rootn.estimators import L1, Absolute, Logistic, Penalty, Poisson, Ridge, Squared, fit_path
 
-l1_and_l2 = pytest.mark.parametrize("penalty", [L1(), Ridge()], ids=["l1", "l2"])
+l1_and_l2 = pytest.mark.parametrize("penalty", [L1(), Ridge()], ids=["lasso", "ridge"])
 DENSITY = stats.norm.pdf(0)
 
 

@@ -25,7 +25,7 @@ def kkt_bound(fitted: Fitted, share: float = 1.0) -> Array:
 
 @pytest.mark.parametrize("a", [0.25, 0.5, 1])
 @claim(
-    title="Uniform consistency, by exponent a",
+    title="Uniform consistency, by the a in λₙ = n⁻ᵃ",
     about="Theorem 1",
     designs=strategies.linear_designs(),
     pinned=LINEAR,

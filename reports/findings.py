@@ -45,6 +45,10 @@ class Topic:
     def is_erratum(self) -> bool:
         return bool(self.statement.printed or self.statement.corrected or self.statement.corrects)
 
+    @property
+    def _held(self) -> list[ClaimResult]:
+        return [c for c in self.claims if c.expect is Verdict.HOLDS and c.kind != "counter-model"]
+
     @cached_property
     def standing(self) -> str:
         """A key of STANDINGS: the declared one, but only if the results bear it out."""
@@ -54,17 +58,15 @@ class Topic:
         if broken := [claim for claim in self.claims if not claim.passed]:
             refuted = any(c.verdict == Verdict.FAILS and c.kind != "counter-model" for c in broken)
             return "refuted" if refuted and not self.on_a_solver else "unconfirmed"
-        held = [c for c in self.claims if c.expect is Verdict.HOLDS and c.kind != "counter-model"]
+        held, errors = self._held, {erratum.standing for erratum in self.errata}
+        misprints = [claim for claim in self.claims if claim.expect is Verdict.FAILS]
         if declared == "true":
-            if any(c.kind == "erratum" and c.expect is Verdict.FAILS for c in self.claims):
+            if any(claim.kind == "erratum" for claim in misprints):
                 return "false as printed"
-            return declared if held else "untested"
+            return next((s for s in _WRONG if s in errors), declared if held else "untested")
         if declared == "not testable":
             return declared
-        if self.errata:
-            shown = any(erratum.standing in _WRONG for erratum in self.errata)
-        else:
-            shown = any(claim.expect is Verdict.FAILS for claim in self.claims)
+        shown = errors & {"false as printed", declared} if self.errata else misprints
         if shown or (held and declared == "misleading"):
             return declared
         if not held:
@@ -75,8 +77,12 @@ class Topic:
     @property
     def label(self) -> str:
         """What stands beside its words. Those of an erratum or of a corrected theorem are true."""
-        if self.standing in _WRONG and (self.errata or self.statement.corrects):
-            return "Holds only as corrected" if self.errata else "Confirmed"
+        if self.standing in _WRONG and self.statement.corrects:
+            return "Confirmed"
+        if self.standing in _WRONG and self.errata and self.statement.standing != "true":
+            if self.standing == "misleading":
+                return "Misleading as printed"
+            return "Holds only as corrected" if self._held else "Needs correcting"
         return STANDINGS[self.standing][0]
 
 
@@ -103,7 +109,7 @@ class Findings:
         return [
             topic
             for topic in self.topics
-            if (topic.is_erratum or (topic.statement.standing in _WRONG and not topic.errata))
+            if (topic.is_erratum or (topic.standing in (*_WRONG, "corrected") and not topic.errata))
             and (topic.claims or (topic.standing == "not testable" and topic in tested))
         ]
 
@@ -167,11 +173,8 @@ def headline(run: Run, found: Sequence[Findings]) -> str:
     if not run.claims:
         return "No claim finished"
 
-    def count(*standings: str) -> int:
-        return sum(len(each.having(standing)) for each in found for standing in standings)
-
-    counts = {"unconfirmed": count("unconfirmed"), "true": count("true")}
-    counts |= {"corrected": count("corrected"), "false as printed": count(*_WRONG)}
+    keys = "unconfirmed", "true", "corrected", *_WRONG
+    counts = {key: sum(len(each.having(key)) for each in found) for key in keys}
     parts = [(n, STANDINGS[key][1 if n == 1 else 2]) for key, n in counts.items() if n]
     if not parts or "solver" in run.versions:
         noun = "claim" if run.complete else "finished claim"

@@ -72,7 +72,9 @@ def ladders_figure(caption: str, lines: Sequence[Line], bands: bool = False) -> 
             under.append(trace | {"opacity": 0.45, "line": trace["line"] | {"width": 1}})
         else:
             symbols = [f"{symbol}-open" if rung in evidence.small_n else symbol for rung in own]
-            over.append(trace | {"mode": "lines+markers", "marker": {"symbol": symbols, "size": 7}})
+            # A cross must show from under the dot of a rival that measured the same.
+            marker = {"symbol": symbols, "size": 11 if symbol == "x" else 7}
+            over.append(trace | {"mode": "lines+markers", "marker": marker})
     for label, (level, colour, allowed) in levels.items():
         if allowed:
             under.append(band(ends, [allowed[0]] * 2, [allowed[1]] * 2, colour))
@@ -84,6 +86,8 @@ def ladders_figure(caption: str, lines: Sequence[Line], bands: bool = False) -> 
         "yaxis": titled(worded(first.statistic) or "value") | y_axis,
     }
     remarks = [f"{capital(first.band)}."] if bands and first.band else []
+    if any(allowed and allowed[0] < allowed[1] for *_, allowed in levels.values()):
+        remarks.append("The level strip is the tolerance.")
     if any(line.evidence.small_n for line in lines):
         remarks.append("No verdict rests on the open points.")
     return Figure(capital(caption), " ".join(remarks), {"data": under + over, "layout": layout})
@@ -99,7 +103,9 @@ def _levels(lines: Sequence[Line]) -> dict[str, tuple[float, str, tuple[float, f
         label = f"claimed {value(level, line.evidence)}"
         levels[label] = level, ORANGE if shared else line.colour, allowed
     tolerances = {line.evidence.tolerance for line in lines}
-    if not targets and len(tolerances) == 1 and (tolerance := tolerances.pop()) is not None:
+    # The tolerance of a probability is a margin about its claim, and no level.
+    is_level = not (targets or is_probability(lines[0].evidence))
+    if is_level and len(tolerances) == 1 and (tolerance := tolerances.pop()) is not None:
         levels[f"tolerance {number(tolerance)}"] = tolerance, ORANGE, None
     if len(lines) == 1 and (rounding := lines[0].evidence.rounding):
         levels["rounding error"] = rounding, GREY, None

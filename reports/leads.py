@@ -1,11 +1,12 @@
 """The figures that make a point: a claim's examples together, a theorem's, and an erratum's."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import cycle
 from typing import NamedTuple
 
-from rootn.evidence import Case, ClaimResult, Evidence, Verdict
+from rootn.evidence import Case, ClaimResult, Evidence, Plot, Verdict
 from rootn.reports import overview
 from rootn.reports.figures import (
     BLUE,
@@ -23,10 +24,15 @@ from rootn.reports.figures import (
 from rootn.reports.findings import Topic
 from rootn.reports.ladders import Line, ladder_figure, ladders_figure
 from rootn.reports.overview import Shown, pictures
+from rootn.reports.tally import counted
 
 _PRINTED, _CORRECTED = "as printed", "as corrected"
 #: With fewer points than this, a picture of paths is only a few dots.
 _CURVES = 60
+#: A path looks like its limit if it is within this share of the plot's height.
+_ALIKE = 0.1
+#: A remainder that is this small at every n is an exact 0, rounded.
+_ROUNDING = 1e-14
 
 
 class Lead(NamedTuple):
@@ -45,13 +51,30 @@ def of_examples(claim: ClaimResult) -> Figure | None:
         for case in claim.cases
         if (part := _like(lead.part, case.evidence)) is not None
     ]
-    # Rounding error lies so far below the rest that it would squeeze them into one line.
-    kept = [line for line in lines if line.evidence.rounding is None] or lines
+    kept = _above_rounding(lines)
+    flat = len(lines) - len(kept)
     caption = "All" if len(kept) == len(claim.cases) else f"{len(kept)} of the"
     caption += f" {len(claim.cases)} examples against n"
-    figure = ladders_figure(caption, kept) if len(kept) > 1 else None
-    if figure and (flat := len(lines) - len(kept)):
-        return replace(figure, remark=f"{figure.remark} Not drawn: {flat} at rounding error.")
+    return _together(caption, kept, counted(flat, "example") if flat else "")
+
+
+def _above_rounding(lines: list[Line]) -> list[Line]:
+    """Rounding error lies so far below the rest that it would squeeze them into one line."""
+
+    def is_flat(part: Evidence) -> bool:
+        tiny = all(0 <= rung.value < _ROUNDING for rung in part.rungs)
+        return part.rounding is not None or (
+            tiny and not (part.tolerance or overview.claimed(part))
+        )
+
+    return [line for line in lines if not is_flat(line.evidence)] or lines
+
+
+def _together(caption: str, lines: Sequence[Line], left_out: str) -> Figure | None:
+    figure = ladders_figure(caption, lines) if len(lines) > 1 else None
+    if figure and left_out:
+        remark = f"{figure.remark} Not drawn, since at rounding error: {left_out}."
+        return replace(figure, remark=remark.strip())
     return figure
 
 
@@ -92,15 +115,32 @@ def _panels(lead: Shown, candidates: Sequence[Shown]) -> list[Figure]:
     claim, _, part = lead
     alone = of_examples(claim) or ladder_figure(part)
     if claim.verdict != Verdict.HOLDS or not claim.passed:
-        plots = pictures(part, "paths", "coupling", "law")[-1:]
+        plots = pictures(part, "paths", "coupling", "law")[-1:] or pictures(part, "")[:1]
         return [*filter(None, [alone]), *map(plot_figure, plots)]
     if paths := pictures(part, "paths"):
         return [plot_figure(plot) for plot in paths]
     ladder = _of_family(lead, candidates) or alone
-    plots = (pictures(part, "coupling") or pictures(part, "law")[::-1])[:1]
+    plots = _coupled(part) or pictures(part, "law")[-1:]
+    if not (plots or ladder):
+        plots = pictures(part, "")[:2]
     if plots and plots[0].subject == "law" and not part.plots[-1].subject:
         return [plot_figure(plots[0]), plot_figure(part.plots[-1])]
     return [*map(plot_figure, plots), *filter(None, [ladder])]
+
+
+def _coupled(part: Evidence) -> list[Plot]:
+    """At the least n where the path looks like its limit, lest the picture belie a `holds`."""
+
+    def alike(plot: Plot) -> bool:
+        fitted, limit = (
+            [y for series in plot.series if series.role == role for y in series.y]
+            for role in ("observed", "claimed")
+        )
+        room = _ALIKE * (max(limit, default=0) - min(limit, default=0))
+        return all(abs(a - b) <= room for a, b in zip(fitted, limit, strict=False))
+
+    plots = pictures(part, "coupling")
+    return [plot for plot in plots if alike(plot)][:1] or plots[-1:]
 
 
 def _of_family(lead: Shown, candidates: Sequence[Shown]) -> Figure | None:
@@ -113,14 +153,37 @@ def _of_family(lead: Shown, candidates: Sequence[Shown]) -> Figure | None:
     ]
     if not 1 < len(kin) <= len(COLOURS):
         return None
+    kin.sort(key=lambda each: [float(figure) for figure in re.findall(r"\d+\.?\d*", each[0])])
     lines = [
         Line(*each, *style) for each, style in zip(kin, cycle(zip(COLOURS, SYMBOLS, strict=True)))
     ]
-    return ladders_figure("Each case against n", lines)
+    kept = _above_rounding(lines)
+    flat = ", ".join(line.label for line in lines if line not in kept)
+    return _together(overview.heading(lead.claim), kept, flat)
+
+
+def of_check(evidence: Evidence) -> list[Figure]:
+    """What went wrong, or else the best picture of what holds."""
+    part = overview.deciding(evidence)
+    if evidence.verdict is Verdict.HOLDS and evidence.parts:
+        part = max(overview.walk(evidence), key=overview.ink)
+        if not overview.ink(part):
+            return [plot_figure(plot) for plot in pictures(evidence, "law")]
+    plots = part.plots[:2] if part.plots and part.plots[0].subject else ()
+    return [*map(plot_figure, plots), *filter(None, [ladder_figure(part)])]
 
 
 def of_erratum(printed: Shown | None, corrected: Shown | None) -> list[Figure]:
-    """Both forms on the same axes: first the statistic that decided them, then one path."""
+    """Both forms on the same axes, or else a picture that the claim of one has to show."""
+    own = [p for each in (printed, corrected) if each for p in pictures(each.part, "law", "")]
+    pictured = [plot_figure(plot) for plot in own[:1]]
+    if pictured and not printed:
+        return pictured
+    return _compared(printed, corrected) or pictured
+
+
+def _compared(printed: Shown | None, corrected: Shown | None) -> list[Figure]:
+    """First the statistic that decided the forms, then one path."""
     sides = (printed, _PRINTED, RED, "x"), (corrected, _CORRECTED, GREEN, "circle")
     lines = [
         Line(f"{label}: {each.case.evidence.verdict}", each.part, colour, symbol)
@@ -133,9 +196,8 @@ def of_erratum(printed: Shown | None, corrected: Shown | None) -> list[Figure]:
         return []
     caption = " and ".join(line.label.partition(":")[0] for line in lines)
     ladder = ladders_figure(caption, lines, bands=True)
-    laws = [plot_figure(plot) for plot in pictures(lines[0].evidence, "law")]
     paths = _one_path(printed, corrected) if printed and corrected else None
-    return [figure for figure in (ladder, paths) if figure] or laws
+    return [figure for figure in (ladder, paths) if figure]
 
 
 def _one_path(printed: Shown, corrected: Shown) -> Figure | None:

@@ -11,7 +11,7 @@ _SPAN = re.compile(
       \\(?P<dollar>\$)
     | `(?P<code>[^`]+)`
     | \$\$(?P<block>(?:\\.|[^\\$])+)\$\$
-    | \$(?!\s)(?P<inline>(?:\\.|[^\\$])+)(?<!\s)\$(?!\d)
+    | \$(?!\s)(?P<inline>(?:\\.|[^\\$])+)(?<!\s)\$(?!\d)(?P<stop>[.,;:)]*)
     """,
     re.VERBOSE | re.DOTALL,
 )
@@ -52,16 +52,20 @@ def _span(span: re.Match[str]) -> Markup:
         return Markup("<code>{}</code>").format(span["code"])
     display = "block" if span["block"] else "inline"
     if len(span[display]) > _LONGEST_TEX or _DEFINITION.search(span[display]):
-        return _as_source(span[0], f"it has over {_LONGEST_TEX} characters, or defines a macro")
+        return _as_source(span, f"it has over {_LONGEST_TEX} characters, or defines a macro")
     try:
         mathml = _converter.convert_with_local_state(span[display], displaystyle=display == "block")
     except (LatexError, UnicodeEncodeError) as error:
-        return _as_source(span[0], str(error))
+        return _as_source(span, str(error))
     # A prime is drawn raised already, and as a superscript it floats off. The page lowers it.
     mathml = re.sub("<mo(?=[^>]*>[′″‴]</mo>)", '<mo class="prime"', mathml)
+    # In some fonts a bar sinks into its letter, and a mean reads as one value. The page rules it.
+    mathml = re.sub("<mo(?=[^>]*>[¯\u0332]</mo></mover>)", '<mo class="bar"', mathml)
     # The converter escapes text, and has no command that sets a link to a URL or a free style.
-    return Markup('<span class="formula {}">{}</span>').format(display, Markup(mathml))
+    # Punctuation goes inside, or it could start the next line.
+    formula = Markup('<span class="formula {}">{}{}</span>')
+    return formula.format(display, Markup(mathml), span["stop"] or "")
 
 
-def _as_source(tex: str, why: str) -> Markup:
-    return Markup('<code title="Not typeset: {}">{}</code>').format(why, tex)
+def _as_source(span: re.Match[str], why: str) -> Markup:
+    return Markup('<code title="Not typeset: {}">{}</code>').format(why, span[0])

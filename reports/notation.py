@@ -13,10 +13,12 @@ _NUMBER = re.compile(
     r"(?<![\w=./\\^,:'\"-])(?P<size>n = )?"
     r"(?P<sign>-?)(?P<digits>\d+(?:\.\d+)?(?:e[-+]\d{2,3})?|inf)(?![\w/\\'\"-]|[.,:]\w)"
 )
+# A name in quotes, or in the brackets of a coordinate, is the user's.
+_NAME = re.compile(r"""((?<![\w)])'[^']*'(?!\w)|\[[^\W\d][^\]]*\])""")
 _POWER = re.compile(r"(\bn|‖)\^\+?(-?\d+(?:\.\d+)?)")
 _EXPONENT = re.compile(r"(\bn|‖)\^\((−?[\d./]+)\)")
 _INDEX = re.compile(r"\b([JMCuvλβ])_([nj])\b")
-_CALL = re.compile(r"(?<![\w.])(?P<name>[A-Z]\w+)\((?P<arguments>(?:\w+=[-+.\de]+(?:, )?)*)\)")
+_CALL = re.compile(r"(?<![\w.])(?P<name>[A-Z]\w+)\((?P<arguments>(?:(?:\w+=|\[)[^()]*)?)\)")
 _NOISE = re.compile(r"\bnoise (?P<name>[a-z]\w*)\((?P<arguments>[^()]*)\)")
 _WORDS = {
     "Squared": "squared loss",
@@ -34,6 +36,9 @@ _WORDS = {
     "ElasticNet": "the elastic net",
     "FusedLasso": "the fused lasso",
     "AdaptiveLasso": "the adaptive lasso",
+    "GroupLasso": "the group lasso",
+    "GeneralisedLasso": "the generalised lasso",
+    "Slope": "the sorted ℓ¹ penalty",
     "SCAD": "SCAD",
     "MCP": "MCP",
 }
@@ -77,16 +82,25 @@ def worded(text: str, rungs: Sequence[Rung] = ()) -> str:
         value, lead = float(digits), found["size"] or ""
         if lead and not sign and value.is_integer():
             return lead + size(exact.get(value, int(value)) if "e" in digits else int(value))
-        if "e" in digits or digits == "inf" or re.match(r"0\.000\d*[1-9]\d", digits):
+        if "e" in digits or digits == "inf" or re.match(r"0\.000(0+[1-9]|[1-9]\d)", digits):
             return lead + sign + number(value, 6)
         if digits.isdigit() and digits[0] != "0" and len(digits) < 16:
-            return lead + sign + f"{int(digits):,}"
+            is_round = len(digits) > 5 and len(digits.rstrip("0")) < 3
+            return lead + sign + (number(value) if is_round else f"{int(digits):,}")
         return lead + sign + digits
 
-    text = _NOISE.sub(lambda m: f"{_LAWS.get(m['name'], m['name'])} noise{_given(m)}", text)
-    text = _CALL.sub(lambda m: _WORDS[m["name"]] + _given(m) if m["name"] in _WORDS else m[0], text)
-    text = _INDEX.sub(lambda m: m[1] + {"n": "ₙ", "j": "ⱼ"}[m[2]], text)
-    return _POWER.sub(_power, _NUMBER.sub(figure, text))
+    def reset(text: str) -> str:
+        text = _NOISE.sub(lambda m: f"{named_law(m['name'])} noise{_given(m)}", text)
+        text = _CALL.sub(lambda m: _WORDS[m[1]] + _given(m) if m[1] in _WORDS else m[0], text)
+        text = _INDEX.sub(lambda m: m[1] + {"n": "ₙ", "j": "ⱼ"}[m[2]], text)
+        return _POWER.sub(_power, _NUMBER.sub(figure, text))
+
+    return "".join(piece if i % 2 else reset(piece) for i, piece in enumerate(_NAME.split(text)))
+
+
+def named_law(name: str) -> str:
+    """A distribution in words, given SciPy's name for it."""
+    return _LAWS.get(name, name)
 
 
 def capital(text: str) -> str:
@@ -104,10 +118,11 @@ def _power(found: re.Match[str]) -> str:
     base, exponent = found.groups()
     near = Fraction(exponent).limit_denominator(8)
     text = (str(near) if f"{float(near):.3g}" == exponent else exponent).replace("-", "−")
-    return "√n" if (base, text) == ("n", "1/2") else f"{base}^({text})"
+    return {("n", "1/2"): "√n", ("n", "1"): "n"}.get((base, text), f"{base}^({text})")
 
 
 def _given(call: re.Match[str]) -> str:
-    pairs = re.findall(r"(\w+)=([^,]+)", call["arguments"])
+    pairs = re.findall(r"(\w+)=(\[.*\]|[^,]+)", call["arguments"])
     named = ", ".join(f"{_SYMBOLS.get(key, key)} = {v.removesuffix('.0')}" for key, v in pairs)
-    return f" ({named or call['arguments']})" if call["arguments"] else ""
+    whole = named if re.match(r"\w+=", call["arguments"]) else call["arguments"]
+    return f" ({whole})" if whole else ""

@@ -7,9 +7,9 @@ from itertools import product
 from typing import NamedTuple
 from urllib.parse import quote
 
-from rootn.evidence import Case, ClaimResult, Evidence, Plot, Rung, Verdict
+from rootn.evidence import NO_EXAMPLE, Case, ClaimResult, Evidence, Plot, Rung, Verdict
 from rootn.reports.findings import Topic
-from rootn.reports.notation import number, share, size, worded
+from rootn.reports.notation import named_law, number, share, size, worded
 
 _INSTEAD = "Instead:"
 
@@ -50,7 +50,7 @@ def family(claim: ClaimResult) -> str:
 
 def parameters(claim: ClaimResult) -> str:
     text = claim.id.partition("[")[2].removesuffix("]")
-    return worded(re.sub(r"^gamma (?=\d)", "γ = ", text))
+    return worded(re.sub(r"^gamma (?=\d)", "γ = ", named_law(text)))
 
 
 def heading(claim: ClaimResult) -> str:
@@ -81,6 +81,11 @@ def all_rungs(evidence: Evidence) -> list[Rung]:
     return [rung for part in walk(evidence) for rung in part.rungs]
 
 
+def has_own_rungs(evidence: Evidence) -> bool:
+    """A conjunction may repeat those of a part."""
+    return bool(evidence.rungs) and all(part.rungs != evidence.rungs for part in evidence.parts)
+
+
 def deciding(evidence: Evidence) -> Evidence:
     """The first part that has the whole's verdict, and figures to show for it if any has.
 
@@ -89,6 +94,17 @@ def deciding(evidence: Evidence) -> Evidence:
     parts = [deciding(part) for part in evidence.parts if part.verdict is evidence.verdict]
     part = next((part for part in (*parts, evidence) if part.rungs), (*parts, evidence)[0])
     return part if part is evidence else replace(part, plots=part.plots + evidence.plots)
+
+
+def setting(case: Case) -> dict[str, str]:
+    """The estimator and the design of an example, as far as they are known."""
+    known = {}
+    for key in "design", "estimator":
+        if len(values := {p.facts[key] for p in walk(case.evidence) if key in p.facts}) == 1:
+            known[key] = values.pop()
+    if "design" in known or case.example == NO_EXAMPLE:
+        return known
+    return {"example": case.example} | known
 
 
 def pictures(part: Evidence, *subjects: str) -> list[Plot]:
@@ -121,7 +137,7 @@ def claimed(evidence: Evidence) -> tuple[float, float, float] | None:
     )
     if evidence.statistic == "claimed / true" or evidence.statistic.startswith("error in "):
         level = float(evidence.statistic == "claimed / true")
-        return level, level, level
+        return level, level - (evidence.tolerance or 0), level + (evidence.tolerance or 0)
     if not (found and evidence.rungs):
         return None
     value, side, width = float(found[1]), found[2], float(found[3])
@@ -143,16 +159,23 @@ def key_figure(part: Evidence) -> str:
         return worded(re.split("[:;] ", part.reason)[0])
     last, (name, _, unit) = part.rungs[-1], part.statistic.partition(", ")
     name = "probability" if name == "P(event)" else name
+    if part.band.startswith("median") and last.low < last.high:
+        name = f"median {name}"
     words = [worded(name), value(last.value, part), unit, f"at n = {size(last.n)}"]
     text = " ".join(filter(None, words))
-    if target := claimed(part):
+    if (target := claimed(part)) and not name.startswith("error in "):
         return f"{text}, claimed {value(target[0], part)}"
-    return text
+    return text if part.tolerance is None else f"{text}, tolerance {number(part.tolerance)}"
 
 
-def rivals(claims: Sequence[ClaimResult]) -> tuple[Shown | None, Shown | None]:
+def rivals(topic: Topic) -> tuple[Shown | None, Shown | None]:
     """The claim as printed and the one as corrected that are best compared."""
-    claims = [claim for claim in claims if claim.kind == "erratum"] or claims
+    # A result is the corrected form only of a statement that has one.
+    claims = [claim for claim in topic.claims if claim.kind == "erratum"] or [
+        claim
+        for claim in topic.claims
+        if claim.expect is Verdict.FAILS or (claim.kind == "result" and topic.is_erratum)
+    ]
     sides = [
         [each for claim in claims if claim.expect is expect and (each := shown(claim))]
         for expect in (Verdict.FAILS, Verdict.HOLDS)
@@ -172,3 +195,9 @@ def rivals(claims: Sequence[ClaimResult]) -> tuple[Shown | None, Shown | None]:
         return max(product(sides[0], sides[1]), key=likeness)
     printed, corrected = (min(side, key=lambda s: s.claim.passed, default=None) for side in sides)
     return printed, corrected
+
+
+def forms(topic: Topic) -> list[tuple[str, Shown]]:
+    """The rivals that were run, each with the word for what it tests."""
+    words = "printed", "premise" if topic.standing == "not testable" else "corrected"
+    return [(word, each) for word, each in zip(words, rivals(topic), strict=True) if each]

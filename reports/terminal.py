@@ -60,8 +60,7 @@ def _findings(found: findings.Findings) -> Iterator[tuple[str, str]]:
     name_width = max(len(topic.name) for topic in found.errors)
     title_width = min(_WIDEST_ID, max(map(len, titles)))
     for topic, title in zip(found.errors, titles, strict=True):
-        sides = zip(("printed", "corrected"), overview.rivals(topic.claims), strict=True)
-        seen = ", ".join(f"{label} {side.claim.verdict}" for label, side in sides if side)
+        seen = ", ".join(f"{word} {each.claim.verdict}" for word, each in overview.forms(topic))
         line = (
             f"  {topic.name:<{name_width}}  {title:<{title_width}}  {seen or topic.label.lower()}"
         )

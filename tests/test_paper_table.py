@@ -92,7 +92,7 @@ def test_the_table_is_current():
 
 
 def test_every_testable_statement_has_a_claim():
-    assert [s.name for s in STATEMENTS if bool(listing(s)) == (s.standing == "not testable")] == []
+    assert [s.name for s in STATEMENTS if s.standing != "not testable" and not listing(s)] == []
 
 
 def test_each_command_of_the_errata_selects_claims():

@@ -68,11 +68,15 @@ def with_marginals(
     cdf = Reference.from_draws(name, claimed[:, k, j], law.sd[j]).cdf
     plots = histogram(f"{name} at t = {t[k]:.3g}", observed[:, k], cdf, law.sd[j], label)
     if law.nulls.any():
+        share = (observed == 0).mean(axis=0)
+        margin = 3 * np.sqrt(share * (1 - share) / len(observed))
+        low, high = (tuple(np.clip(share + m, 0, 1).round(4).tolist()) for m in (-margin, margin))
+        note = f"From {len(observed)} fits, with 3 standard errors."
         series = (
-            curve(label, t, (observed == 0).mean(axis=0)),
+            curve(label, t, share, low=low, high=high),
             curve("limit", t, (claimed[..., j] == 0).mean(axis=0), role="claimed"),
         )
-        plots += (Plot("The chance of an exact zero", "t", f"P({name}(t) = 0)", series),)
+        plots += (Plot("The chance of an exact zero", "t", f"P({name}(t) = 0)", series, note),)
     return replace(evidence, plots=evidence.plots + plots)
 
 

@@ -29,7 +29,7 @@ def path_limit(design: Design, rate: float, claimed: float, scale: float = 1.0) 
 
 
 @pytest.mark.parametrize("rate", REGIMES.values(), ids=list(REGIMES))
-@claim(about=ABOUT, designs=DESIGNS, draws=4, pinned=PINNED)
+@claim(title="The adaptive lasso's limit", about=ABOUT, designs=DESIGNS, draws=4, pinned=PINNED)
 def test_limit(design: Design, rate: float) -> Evidence:
     r"""With $a = 1$ the adaptive lasso's limit has the random $J_\infty(v) = \sum_N
     |v_j|/|u_j(0)|$. With $\frac12 < a < 1$ it is least squares on the true support, uniformly on
@@ -38,7 +38,7 @@ def test_limit(design: Design, rate: float) -> Evidence:
 
 
 @pytest.mark.parametrize("rate", [1.0, 0.5], ids=["random", "biased oracle"])
-@claim(about=ABOUT, pinned=PINNED, expect="fails")
+@claim(title="The adaptive lasso's limit at a larger t", about=ABOUT, pinned=PINNED, expect="fails")
 def test_limit_at_a_larger_t(design: Design, rate: float) -> Evidence:
     r"""With $a = 1$ or $a = \frac12$, the adaptive lasso has the limit in which $t$ is 1% larger.
 
@@ -47,7 +47,9 @@ def test_limit_at_a_larger_t(design: Design, rate: float) -> Evidence:
 
 
 @pytest.mark.parametrize("rate", [1.0, 0.5], ids=["random", "biased oracle"])
-@claim(about=ABOUT, pinned=PINNED, expect="fails")
+@claim(
+    title="The oracle property at the ends of its range", about=ABOUT, pinned=PINNED, expect="fails"
+)
 def test_oracle_at_the_ends_of_its_range(design: Design, rate: float) -> Evidence:
     r"""With $a = 1$ or $a = \frac12$, the adaptive lasso's limit is least squares on the true
     support.
@@ -56,7 +58,14 @@ def test_oracle_at_the_ends_of_its_range(design: Design, rate: float) -> Evidenc
     return path_limit(design, rate, claimed=0.75)
 
 
-@claim(about=ABOUT, designs=DESIGNS, draws=2, pinned=PINNED, expect="fails")
+@claim(
+    title="The oracle property from t = 0",
+    about=ABOUT,
+    designs=DESIGNS,
+    draws=2,
+    pinned=PINNED,
+    expect="fails",
+)
 def test_oracle_from_zero(design: Design) -> Evidence:
     """The adaptive lasso's oracle property is uniform on $[0, L]$.
 
@@ -76,14 +85,14 @@ def drops_the_null(probability: float) -> Evidence:
     )
 
 
-@claim(about=ABOUT)
+@claim(title="The chance of an exact zero", about=ABOUT)
 def test_chance_of_zero() -> Evidence:
     r"""With $a = 1$ on orthonormal columns, the adaptive lasso drops a null with limiting
     probability $P(\chi^2_1 \le t/2)$."""
     return drops_the_null(float(chi2.cdf(1, 1)))
 
 
-@claim(about=ABOUT, expect="fails")
+@claim(title="A larger chance of an exact zero", about=ABOUT, expect="fails")
 def test_larger_chance_of_zero() -> Evidence:
     r"""With $a = 1$, the adaptive lasso drops a null with limiting probability $P(\chi^2_1 \le t)$.
 

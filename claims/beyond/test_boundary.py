@@ -22,7 +22,13 @@ PINNED = [designs.linear([1, 0, 0], correlation=0.5)]
 
 
 @pytest.mark.parametrize("penalty", [None, L1()], ids=["no penalty", "lasso"])
-@claim(about=ABOUT, designs=DESIGNS, draws=4, pinned=[*PINNED, pinned.STACKLOSS])
+@claim(
+    title="The limit on the tangent cone",
+    about=ABOUT,
+    designs=DESIGNS,
+    draws=4,
+    pinned=[*PINNED, pinned.STACKLOSS],
+)
 def test_cone(design: Design, penalty: Penalty | None) -> Evidence:
     r"""Under the constraint $\phi \ge 0$, the limit minimises the usual contrast over the tangent
     cone at $\beta$. With no penalty, it is the normal limit projected on that cone in the metric
@@ -30,7 +36,14 @@ def test_cone(design: Design, penalty: Penalty | None) -> Evidence:
     return rootn.check_path_limit(design, loss=Squared(), penalty=penalty, constraints=POSITIVE)
 
 
-@claim(about=ABOUT, designs=DESIGNS, draws=2, pinned=PINNED, expect="fails")
+@claim(
+    title="A normal limit on the boundary",
+    about=ABOUT,
+    designs=DESIGNS,
+    draws=2,
+    pinned=PINNED,
+    expect="fails",
+)
 def test_normal_limit(design: Design) -> Evidence:
     r"""Where some $\beta_j = 0$, non-negative least squares has the normal limit of least squares.
 

@@ -66,7 +66,13 @@ def cp_keeps_the_null(design: Design, probability: float) -> Evidence:
     )
 
 
-@claim(about=ABOUT, designs=SERIES, draws=1, pinned=[ONE_SPARE, THREE_SPARE])
+@claim(
+    title="AIC for an autoregression",
+    about=ABOUT,
+    designs=SERIES,
+    draws=1,
+    pinned=[ONE_SPARE, THREE_SPARE],
+)
 def test_aic_for_an_autoregression(design: Design) -> Evidence:
     r"""Among nested orders with $m$ to spare, AIC picks the true one with probability
     $q_m = \frac1m \sum_{i \le m} P(\chi^2_i \le 2i)\,q_{m - i}$: 0.8427, 0.7874, 0.7602, …"""
@@ -89,7 +95,7 @@ def test_aic_for_an_autoregression_with_the_whole_hessian(design: Design) -> Evi
     return picks_true_order(design, 4)
 
 
-@claim(about=ABOUT, pinned=[ONE_SPARE])
+@claim(title="The ℓ⁰ limit for an autoregression", about=ABOUT, pinned=[ONE_SPARE])
 def test_l0_limit_for_an_autoregression(design: Design) -> Evidence:
     r"""At the weight of AIC and $C_p$, the $\ell^0$ fit of an autoregression has the limit of
     Section 5.3. The score is a martingale, so $\Sigma$ is one row's."""
@@ -98,7 +104,9 @@ def test_l0_limit_for_an_autoregression(design: Design) -> Evidence:
     return rootn.check_path_limit(design, loss=Squared(), penalty=L0(), t=[2], limit=limit)
 
 
-@claim(about=ABOUT, designs=REGRESSIONS, draws=3, pinned=[ONE_NULL])
+@claim(
+    title="Mallows' Cp keeps a null", about=ABOUT, designs=REGRESSIONS, draws=3, pinned=[ONE_NULL]
+)
 def test_cp_keeps_a_null(design: Design) -> Evidence:
     r"""Mallows' $C_p$ keeps a lone null column with probability $P(\chi^2_1 > 2) = 0.1573$."""
     return cp_keeps_the_null(design, stats.chi2.sf(2, 1))

@@ -53,7 +53,7 @@ def path_limit(model: Model, loss: Loss, name: str, scale: float = 1.0) -> Evide
 
 @each_loss
 @each_penalty
-@claim(about=ABOUT, designs=MODELS, draws=4, pinned=PINNED)
+@claim(title="The weak limit of the path", about=ABOUT, designs=MODELS, draws=4, pinned=PINNED)
 def test_limit(model: Model, loss: Loss, name: str) -> Evidence:
     r"""The paths of the group lasso, the fused lasso and the sorted $\ell^1$ norm converge weakly
     to the minimiser of $W'v + \frac12 v'\Gamma v + tJ_\infty(v)$, where $J_\infty$ is the
@@ -115,7 +115,7 @@ each_atom = pytest.mark.parametrize("atom", ATOMS.values(), ids=list(ATOMS))
 
 
 @each_atom
-@claim(about=ABOUT)
+@claim(title="The chance of an exact zero or tie", about=ABOUT)
 def test_atom(atom: Atom) -> Evidence:
     r"""For least squares on orthonormal columns, a null group of size $k$ is 0 with limiting
     probability $P(\chi^2_k \le t^2w^2/4)$, and two equal coefficients are fused with probability
@@ -125,7 +125,7 @@ def test_atom(atom: Atom) -> Evidence:
 
 
 @each_atom
-@claim(about=ABOUT, expect="fails")
+@claim(title="A larger chance of an exact zero or tie", about=ABOUT, expect="fails")
 def test_larger_atom(atom: Atom) -> Evidence:
     """A null group, a fused pair and a sorted fit of 0 have limiting probabilities that are 0.05
     above their formulas.

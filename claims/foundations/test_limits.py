@@ -205,7 +205,7 @@ def convex_up_to(design: designs.Design, penalty: Penalty, bend: float) -> Evide
     return check_equal(law.unique_up_to(), least / bend, tolerance=1e-4)
 
 
-@claim(about="Limit laws", pinned=list(CASES))
+@claim(title="The target, Γ and Σ", about="Limit laws", pinned=list(CASES))
 def test_parts(name: str) -> list[Evidence]:
     r"""The target minimises the mean loss, $\Gamma$ is its Hessian there, $\Sigma$ is the
     covariance of the score, and the limit at $t = 0$ has the sandwich's variances."""
@@ -220,7 +220,7 @@ def test_larger_hessian(name: str) -> Evidence:
     return parts_of(name, factor=1.001)[1]
 
 
-@claim(about="Limit laws", pinned=list(NAMED))
+@claim(title="The limit path is a minimiser", about="Limit laws", pinned=list(NAMED))
 def test_path(penalty: str) -> Evidence:
     r"""The limit path minimises $W'v + \frac12 v'\Gamma v + tJ_\infty(v)$, where $J_\infty$ leaves
     the intercept alone: no change in one coordinate does better, nor does the path at another

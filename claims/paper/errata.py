@@ -62,8 +62,8 @@ ERRATA = (
     ),
     Statement(
         "E7",
-        "Minimisers tie only at finitely many $t$, each of which has a density. This is a proof "
-        "by counting: no simulation tells a dense set from an interval.",
+        "Minimisers tie only at finitely many $t$, each of which has a density. So they miss any "
+        "null set. A simulation shows that premise, but cannot tell a dense set from an interval.",
         "not testable",
         title="The ℓ⁰ limit is unique on any null set",
         printed="The limit is unique on $T$ only if the closure of $T$ has measure 0.",

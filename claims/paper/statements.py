@@ -120,7 +120,7 @@ RESULTS = (
         "Theorem 5(c)",
         "A strictly convex contrast and a convex penalty give a unique, continuous path.",
         "false as printed",
-        title="A strictly convex contrast gives a continuous path",
+        title="With a convex penalty, a strictly convex contrast gives a continuous path",
         text=r"""If instead $M_n$ is strictly convex and $J_n$ is convex, the minimum is unique and
         continuous in $t$ on all of $[0, L_n]$, with probability tending to 1.""",
     ),

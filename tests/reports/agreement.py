@@ -55,9 +55,9 @@ def _trends(part):
 
 
 def _tails(part):
-    if found := _own(part, r"has the share ([\d.]+\d) against ([\d.]+\d)"):
-        if abs(abs(float(found[1]) - float(found[2])) - part.rungs[-1].value) > 1.1e-4:
-            yield f"the table's gap is {part.rungs[-1].value}"
+    found = _own(part, r"has the share ([\d.]+\d) against ([\d.]+\d)")
+    if found and abs(abs(float(found[1]) - float(found[2])) - part.rungs[-1].value) > 1.1e-4:
+        yield f"the table's gap is {part.rungs[-1].value}"
 
 
 def _means(part):
@@ -102,9 +102,9 @@ def _decay(part):
 
 
 def _claim(part):
-    if overview.is_probability(part) and (figure := ladders.ladder_figure(part)):
-        if not any(str(name).startswith("claimed") for name in _traces(figure)):
-            yield "the plot has no claim drawn"
+    figure = overview.is_probability(part) and ladders.ladder_figure(part)
+    if figure and not any(str(name).startswith("claimed") for name in _traces(figure)):
+        yield "the plot has no claim drawn"
 
 
 def _ladder(part):

@@ -48,9 +48,13 @@ def test_each_theorem_has_a_figure_and_the_main_ones_show_paths(paper):
         assert (len(part.plots), part.small_n[0].n) == (2, 50)
 
 
+def test_each_erratum_has_a_figure(paper):
+    assert [t.name for t in paper.errata if not leads.of_erratum(*overview.rivals(t))] == []
+
+
 def test_the_glm_erratum_draws_both_limits_over_one_path(paper):
     (topic,) = (topic for topic in paper.errata if topic.name == "E2")
-    _, figure = leads.of_erratum(*overview.rivals(topic.claims))
+    _, figure = leads.of_erratum(*overview.rivals(topic))
 
     def gap(name):
         ours, theirs = (
@@ -66,7 +70,15 @@ def test_the_page_has_one_notation():
     page = (REPORT / "index.html").read_text(encoding="utf-8").partition("<footer>")[0]
     assert "Not typeset" not in page
     text = html.unescape(re.sub(r"<(style|code|math)\b.*?</\1>|<[^>]*>", " ", page, flags=re.S))
-    assert set(re.findall(r".{0,20}(?:\de[-+]\d\d|n\^|\b(?:Squared|L1)\(\)).{0,9}", text)) == set()
+    assert (
+        set(
+            re.findall(
+                r".{0,20}(?:\de[-+]\d\d|n\^|\b(?:Squared|L1|\w+Lasso|Slope)\(|check_path).{0,9}",
+                text,
+            )
+        )
+        == set()
+    )
 
 
 @needs_chromium

@@ -89,6 +89,12 @@ def test_a_claimed_probability_is_drawn():
     assert curves(ladder_figure(evidence))["claimed 1.0000"]["y"] == [1, 1]
 
 
+def test_a_tolerance_about_a_claim_is_a_strip_and_never_a_level():
+    assert list(curves(ladder_figure(ladder([0.9, 0.95], "P(covered)")))) == ["observed"]
+    figure = ladder_figure(ladder([0.2, 0.1], "error in sd", tolerance=0.03))
+    assert set(figure.spec["data"][1]["y"]) == {-0.03, 0.03}
+
+
 def test_rounding_error_has_no_slope():
     drawn = curves(ladder_figure(ladder([1e-13, 1e-12, 1e-11], rounding=1e-10)))
     assert list(drawn) == ["observed", "tolerance 0.01", "rounding error"]

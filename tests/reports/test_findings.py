@@ -4,7 +4,7 @@ import pytest
 from sample_run import FAILS, HOLDS, UNDECIDED, claim, mixed_run, run
 
 from rootn.evidence import Source, Statement
-from rootn.reports import findings
+from rootn.reports import findings, overview
 
 
 def result(verdict=HOLDS, about="T"):
@@ -66,6 +66,46 @@ def test_a_theorem_is_false_as_printed_only_if_its_erratum_was_shown():
     assert findings.headline(without, findings.of(without)) == (
         "1 statement holds as printed, and 1 holds as corrected"
     )
+
+
+def with_erratum(declared, erratum, *claims):
+    statements = Statement("T", "", declared), Statement("E", "", erratum, corrects=("T",))
+    return findings.of(run(*claims, statements=statements))[0].topics[0]
+
+
+@pytest.mark.parametrize(
+    ("declared", "erratum", "claims", "label"),
+    [
+        ("false as printed", "false as printed", [printed(about="E")], "Needs correcting"),
+        (
+            "false as printed",
+            "false as printed",
+            [printed(about="E"), result()],
+            "Holds only as corrected",
+        ),
+        ("false as printed", "misleading", [result(about="E"), result()], "Holds as corrected"),
+        ("misleading", "misleading", [printed(about="E"), result()], "Misleading as printed"),
+        ("true", "false as printed", [printed(about="E"), result()], "False as printed"),
+        ("true", "false as printed", [result()], "Holds as printed"),
+    ],
+)
+def test_a_label_says_no_more_than_was_run(declared, erratum, claims, label):
+    assert with_erratum(declared, erratum, *claims).label == label
+
+
+def test_a_statement_that_was_not_shown_false_is_not_listed_as_an_error():
+    statements = (Statement("T", "", "false as printed"),)
+    assert findings.of(run(result(), statements=statements))[0].errors == []
+    claims = claim("r", about=("T",)), claim("p", FAILS, about=("T",), expect=FAILS)
+    (topic,) = findings.of(run(*claims, statements=statements))[0].errors
+    assert [word for word, _ in overview.forms(topic)] == ["printed"]
+
+
+def test_the_headline_counts_as_the_sentences_do():
+    statements = Statement("T", "", "false as printed"), Statement("U", "", "misleading")
+    record = run(printed(), printed(about="U"), statements=statements)
+    headline = findings.headline(record, findings.of(record))
+    assert headline == "1 statement needs correcting, and 1 is misleading"
 
 
 def test_two_papers_may_each_have_a_theorem_1():

@@ -54,6 +54,10 @@ def test_the_usual_notation_is_known():
     assert "math" in Parsed(typeset(tex)).tags
 
 
+def test_punctuation_stays_with_its_formula():
+    assert typeset("$x$), so").endswith("</math>),</span> so")
+
+
 def test_an_escaped_dollar_is_a_dollar():
     assert typeset(r"\$x\$") == "$x$"
 

@@ -21,6 +21,11 @@ from rootn.reports.notation import number, raised, size, worded
         ("J_n(β) falls as n^-0.50", "Jₙ(β) falls as n^(−0.50)"),
         ("Squared() with L1()", "squared loss with the lasso penalty"),
         ("Huber(delta=2.0)", "Huber's loss (δ = 2)"),
+        ("100000 rows, 123456 rows or 0.00002", "10⁵ rows, 123,456 rows or 2×10⁻⁵"),
+        ("n^1 × error", "n × error"),
+        ("L1(weights=[1.0, 2.0])", "the lasso penalty (weights = [1.0, 2.0])"),
+        ("GroupLasso([[0, 1], [2]])", "the group lasso ([[0, 1], [2]])"),
+        ("the table's 2000 rows' mean", "the table's 2,000 rows' mean"),
         ("linear, noise t(df=5)", "linear, t noise (df = 5)"),
     ],
 )
@@ -32,6 +37,13 @@ def test_one_form(text, written):
     "text", ["Lasso(tol=1e-04)", "runs/2026/1e+03.json", "x1000 2026-01-02", "my.L1()", "19", "007"]
 )
 def test_code_and_names_are_kept(text):
+    assert worded(text) == text
+
+
+@pytest.mark.parametrize(
+    "text", ["left out: 'in 2020 or -1'", "the penalty on [income 2020]", "Poisson(3) counts"]
+)
+def test_a_users_words_are_kept(text):
     assert worded(text) == text
 
 

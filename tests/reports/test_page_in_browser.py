@@ -7,7 +7,7 @@ import sample_run
 from playwright.sync_api import expect, sync_playwright
 
 import rootn
-from rootn.evidence import Evidence, Plot, Series, Source, Statement, Table
+from rootn.evidence import COLUMNS, Evidence, Plot, Series, Source, Statement, Table
 from rootn.reports import page as report
 from rootn.reports import provenance
 
@@ -92,7 +92,7 @@ def test_what_did_not_pass_comes_first_and_open_then_errata_then_the_grid(visit)
     headings = ["What did not pass", "1 erratum", "Every statement and its claims"]
     assert page.locator("main h2").all_inner_texts()[:3] == headings
     expect(page.locator(".errors td").nth(2)).to_have_text("It has half of that.")
-    expect(page.locator(".errors .results")).to_contain_text("printed fails: sup distance")
+    expect(page.locator(".errors .results")).to_contain_text("printed fails: median sup distance")
     cards = {
         "Theorem 6 ✓✗": "False as printed",
         "Theorem 1": "Not tested in this run",
@@ -113,6 +113,14 @@ def test_a_false_statement_is_shown_as_tested_beside_what_is_true(visit):
     expect(page.locator(".name a")).to_have_text("No weight")
     lines = ["Tested: It is consistent.", "True instead: It is biased."]
     expect(page.locator("summary .statement")).to_have_text(lines)
+
+
+def test_a_docstring_with_nothing_instead_may_be_true_and_is_not_called_tested(visit):
+    claim = sample_run.claim("a", sample_run.FAILS, expect=sample_run.FAILS, examples=0)
+    page = visit(dataclasses.replace(claim, statement=r"The mean $\bar y$ is not consistent."))
+    expect(page.locator("h1")).to_have_text("A")
+    expect(page.locator("summary .statement em")).to_have_count(0)
+    expect(page.locator("mover > mi")).to_have_css("border-top-style", "solid")
 
 
 def test_a_figure_is_enlarged_and_saved(visit):
@@ -251,7 +259,10 @@ def audit_like():
         verdict=sample_run.FAILS,
         reason="P-2 fails",
         facts={"Γ": "((2, -1e-05), (-1e-05, inf)), ± 1e-07 relative"},
-        tables=(Table("Conditions", ("condition", "verdict", "why"), rows),),
+        tables=(
+            Table(COLUMNS, ("column", *"abcdef"), (("in 2020", *6 * ["-4.07637e-06"]),)),
+            Table("Conditions", ("condition", "verdict", "why"), rows),
+        ),
         plots=(Plot("Errors", "data set", "se", (Series("n = 20", (0, 1, 2), (0, 1e-9, 3)),)),),
         parts=(
             condition("P-2", sample_run.FAILS),
@@ -275,6 +286,8 @@ def test_one_check_shows_its_conditions_matrices_and_plots(visit):
     assert page.locator("figure", has_text="Errors").locator(".scatterlayer .point").count() == 3
     page.set_viewport_size({"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+    expect(page.locator(".by-column td").first).to_have_text("in 2020")
+    assert page.locator(".by-column").bounding_box()["width"] <= 360
 
 
 def test_users_text_stays_text_on_the_page_of_one_check(visit):
@@ -282,6 +295,14 @@ def test_users_text_stays_text_on_the_page_of_one_check(visit):
     expect(page.locator(".plot svg")).to_have_count(2, timeout=60_000)
     assert page.locator("#planted, [href='#planted']").count() == 0
     expect(page.locator(".matrix caption")).to_contain_text(MARKUP)
+
+
+def test_users_text_stays_text_on_the_page_of_one_claim(visit):
+    page = visit(with_every_text(sample_run.claim("a", sample_run.FAILS, examples=1), MARKUP))
+    drawn(page)
+    assert page.locator("#planted, [href='#planted']").count() == 0
+    for selector in "h1", ".citation", ".alert":
+        expect(page.locator(selector)).to_contain_text(MARKUP)
 
 
 def test_a_study_draws_its_plots_keeps_text_as_text_and_fits_a_phone(browser, tmp_path):
