@@ -158,7 +158,7 @@ def _of_family(lead: Shown, candidates: Sequence[Shown]) -> Figure | None:
         Line(*each, *style) for each, style in zip(kin, cycle(zip(COLOURS, SYMBOLS, strict=True)))
     ]
     kept = _above_rounding(lines)
-    flat = ", ".join(line.label for line in lines if line not in kept)
+    flat = ", ".join(f"the case {line.label}" for line in lines if line not in kept)
     return _together(overview.heading(lead.claim), kept, flat)
 
 

@@ -41,7 +41,8 @@ def test_a_family_is_drawn_in_the_order_of_its_values():
     claims = [about(ladder([0.1, 0.01]), f"by_power[{k}]") for k in (0.5, 0, 10, 2)]
     claims.append(about(ladder([0, 1e-16], tolerance=None), "by_power[1]"))
     (figure,) = leads.of_statement(topic(*claims)).panels
-    assert (figure.caption, figure.remark) == ("By power", "Not drawn, since at rounding error: 1.")
+    assert figure.caption == "By power"
+    assert figure.remark == "Not drawn, since at rounding error: the case 1."
     assert [trace["name"] for trace in figure.spec["data"][:4]] == ["0", "0.5", "2", "10"]
 
 
