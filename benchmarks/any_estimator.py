@@ -17,7 +17,7 @@ from scipy import stats
 import rootn
 from rootn.checks.estimator.estimate import read
 
-LADDER = (64, 256, 1024)
+SHORT, USUAL = (64, 256, 1024), (100, 1_000, 10_000)
 RIGHT = {0: ["holds"], 1: ["undecided", "fails"], 2.5: ["fails"]}
 #: Fits that bound an sd within 3% at a risk of 0.001, and pass a true claim 99 times in 100.
 #: Refuting 7.5% at 1e-9 takes about as many. A trend would take more, and is not charged.
@@ -40,7 +40,8 @@ class Fits:
                 else np.full(64, self.model.sd)
             )
             blocks.append([self.model.estimate(data) - self.model.truth, sd / n**0.5])
-        return n, *np.hstack(blocks[start // 64 : (start + size) // 64])
+        rows = np.hstack(blocks[start // 64 : (start + size) // 64 + 1])
+        return n, *rows[:, start % 64 :][:, :size]
 
 
 def claims(sd, off, lean):
@@ -87,17 +88,17 @@ def claims(sd, off, lean):
             yield "`check_size`", size(level, level + 0.01 * by)
 
 
-def verdicts(models, seeds, most):
+def verdicts(models, ladder, seeds, most):
     """`most` has the most replications for each number of tolerances that claims are off by."""
     tally = defaultdict(Counter)
     for seed, name in product(range(seeds), models):
         fits = Fits(MODELS[name], seed)
-        errors = fits(LADDER[-1], None, 32_768)[1]
+        errors = fits(ladder[-1], None, 32_768)[1]
         lean = np.sign(errors.mean()) * (stats.ttest_1samp(errors, 0).pvalue < 0.05)
         for off in most:
             for claim, check in claims(fits.model.sd, off, lean):
                 fits.read.clear()
-                found = check(sample=fits, n=LADDER, batch=4096, replications=most[off], seed=seed)
+                found = check(sample=fits, n=ladder, batch=4096, replications=most[off], seed=seed)
                 for part in found.parts or [found]:
                     tally[claim, off][part.verdict] += 1
                     if part.verdict not in RIGHT[off]:
@@ -138,7 +139,7 @@ def cost():
     for name, fit, sample, truth in fitters():
         rng, started = np.random.default_rng(0), time.process_time()
         for _ in range(200):
-            read(fit(sample(10_000, rng)))
+            read(fit(sample(USUAL[-1], rng)))
         plain = (time.process_time() - started) * PLAIN_FITS / 200
         calls, started = [], time.process_time()
 
@@ -155,7 +156,7 @@ def cost():
 
 if __name__ == "__main__":
     {
-        "calibration": lambda: verdicts(MODELS, 2, {0: 49_152, 1: 24_576}),
-        "sensitivity": lambda: verdicts(list(MODELS)[:10], 1, {2.5: None}),
+        "calibration": lambda: verdicts(MODELS, SHORT, 2, {0: 49_152, 1: 24_576}),
+        "sensitivity": lambda: verdicts(list(MODELS)[:10], USUAL, 1, {2.5: None}),
         "cost": cost,
     }[sys.argv[1]]()

@@ -23,6 +23,8 @@ from rootn.checks.rules.scores import Plan, Sample, Source
 PILOT = 512
 #: A control that leaves more of the variance saves too few fits to pay for its draws.
 _USELESS = 0.1
+#: One that leaves more pays only where a fit is dear.
+_ROUGH = 0.02
 #: Less is not worth a dearer recipe.
 _NEGLIGIBLE = 0.002
 
@@ -98,8 +100,8 @@ def learned(
 ) -> Controls:
     """The regression of the fits called `name` on features of their data sets.
 
-    It is judged by its first `leading` columns. Batches are cheap to fit, and go without. So does
-    a mean or the like, which is no dearer than its control, unless `always`.
+    It is judged by its first `leading` columns. Batches are cheap to fit, and go without. So do
+    a mean, a median and the like, which are no dearer than their controls, unless `always`.
     """
 
     @cache
@@ -116,7 +118,8 @@ def learned(
                 break
         if best is None:
             return None
-        if not always and features.width == 1 and best.is_exact and study.is_quick(fits, n):
+        needless = (features.width == 1 and best.is_exact) or best.left > _ROUGH
+        if needless and not always and study.is_quick(fits, n):
             return None
         paired, draws = (study.replicate(s, best, values.shape[1]) for s in (name, "control"))
         return Control(paired, draws, best.left)

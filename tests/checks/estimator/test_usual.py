@@ -119,7 +119,7 @@ def test_the_variance_that_a_control_leaves(estimator, sample, truth, left):
     fits = study.replicate(
         "fit", lambda data, n, *rest: study.errors(estimator, data, *rest), study.width
     )
-    found = control.learned(study, "fit", fits, study.width)(2000)
+    found = control.learned(study, "fit", fits, study.width, always=True)(2000)
     if left is None:
         assert found is None
     else:
