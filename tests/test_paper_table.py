@@ -99,7 +99,7 @@ def test_each_command_of_the_errata_selects_claims():
     names = [name for _, name, _ in claims()]
     commands = re.findall(r'`-k "(.*?)"`', ERRATA.read_text(encoding="utf-8"))
     words = [word for command in commands for word in command.split(" or ")]
-    assert len(commands) == 12
+    assert len(commands) == 13
     assert [word for word in words if not any(word in name for name in names)] == []
 
 
