@@ -76,16 +76,19 @@ def test_a_general_optimiser_gets_close_and_no_lower(loss, penalty, case, interc
     if intercept:  # Both kinds of response, so that the intercept has a minimum.
         case = Case(case.X, np.append([2.0, -2.0], case.signal[2:]), case.weights)
     p, lambdas = case.X.shape[1], [0.3, 0.02]
+    y, shares = case.y(loss), case.weights / case.weights.sum()
     path = case.fit(loss, penalty, lambdas, intercept=intercept)
     for lam, coef, constant in zip(lambdas, path.coef, path.intercept, strict=True):
 
         def split(z, lam=lam):
-            """The objective of φ = φ⁺ − φ⁻, which is smooth on φ± ≥ 0."""
-            fit = case.objective(loss, penalty, 0, z[:p] - z[p:-1], z[-1] * intercept)
-            return fit + penalty.value(z[:-1], lam).sum()
+            """The objective of φ = φ⁺ − φ⁻, smooth on φ± ≥ 0, and its forward differences."""
+            Z = z + 2**-26 * np.eye(len(z) + 1, len(z), -1)
+            eta = (Z[:, :p] - Z[:, p:-1]) @ case.X.T + Z[:, -1:] * intercept
+            values = loss.value(y, eta) @ shares + penalty.value(Z[:, :-1], lam).sum(1)
+            return values[0], (values[1:] - values[0]) * 2**26
 
         bounds = [(0, 100)] * 2 * p + [(-100, 100)]
-        peer = slsqp(split, np.zeros(2 * p + 1), bounds=bounds)
+        peer = slsqp(split, np.zeros(2 * p + 1), jac=True, bounds=bounds)
         assert -1e-12 < peer.fun - case.objective(loss, penalty, lam, coef, constant) < 1e-5
 
 
