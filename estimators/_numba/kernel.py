@@ -57,8 +57,11 @@ def kernel(signature: Any, allocates: bool = False, **options: Any) -> Callable[
     Unless it `allocates` arrays, it goes without reference counts, which can cost more than its
     work. `options` are those of `numba.njit`.
     """
-    options = _OPTIONS | {"_nrt": allocates} | options
-    return lambda function: cast(F, Kernel(function, signature, options))
+
+    def declared(function: F) -> F:
+        return cast(F, Kernel(function, signature, _OPTIONS | {"_nrt": allocates} | options))
+
+    return declared
 
 
 class Kernel:
