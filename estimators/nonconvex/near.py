@@ -23,13 +23,13 @@ def fits(problem: Problem) -> Array:
     (count, steps, p), penalty, penalised = problem.shape, problem.penalty, problem.penalised
     if problem.start is None:
         return np.full(problem.shape, np.nan)
-    land, owner = Landscape(problem, problem.start), np.arange(count * steps)
+    land, first, loss = Landscape(problem, problem.start), np.arange(count) * steps, problem.loss
     start, lambdas = land.anchor, land.lambdas.reshape(count, steps)
-    at, radius = land.at(owner[::steps], start), np.full(start.shape, np.inf)
+    at, radius = land.at(first, start), np.full(start.shape, np.inf)
     for _ in range(2):  # The less of its penalty a fit can save, the nearer it must be.
         ends = np.stack([start, np.clip(0, start - radius, start + radius)])[:, :, None]
         paid, cheapest = total(penalty, lambdas, ends, penalised)
-        radius = by_curvature(land, owner[::steps], (paid - cheapest).max(axis=1)[:, None], 1.5)
+        radius = by_curvature(land, first, (paid - cheapest).max(axis=1)[:, None], 1.5)
     hessian, least = at.rows.gram(at.curvature), least_hessian(land, at, 0 * start, radius)
     steady = least.diagonal(0, 1, 2) >= _STEADY * hessian.diagonal(0, 1, 2)
     if not (np.isfinite(radius).all() and steady.all()):
@@ -37,11 +37,16 @@ def fits(problem: Problem) -> Array:
 
     box, shapes = np.stack([start - radius, start + radius], axis=1), shape(penalty, lambdas)
     point = minimise(hessian, at.gradient, start, box, shapes, penalised)[0].reshape(-1, p)
-    at, r = land.at(owner, point), owner // steps
-    least, shapes = least[r], shapes.reshape(-1, 1, 4)
-    coef = minimise(least, at.gradient, point, box[r], shapes, penalised)[0][:, 0]
+    r = np.repeat(np.arange(count), steps)
+    rows, least, shapes = land.rows.select(r), least[r], shapes.reshape(-1, 1, 4)
+    eta = predict(rows.X, point)
+    slopes = loss.derivative(rows.y, eta)
+    gradient = rows.average(slopes) + rows.linear
+    coef = minimise(least, gradient, point, box[r], shapes, penalised)[0][:, 0]
+
     # The contrast less its minorant is convex, so its slope at the end of the step bounds it there.
-    step, slopes = coef - point, problem.loss.derivative(at.rows.y, predict(at.rows.X, coef))
-    excess = at.rows.average(slopes - at.derivative) - np.vecdot(least, step[:, None])
-    coef[~(np.vecdot(excess, step) <= at.slack)] = np.nan
+    step, turn = coef - point, loss.derivative(rows.y, predict(rows.X, coef)) - slopes
+    excess = np.vecdot(rows.average(turn) - np.vecdot(least, step[:, None]), step)
+    slack = land.summed(np.arange(len(r)), point, slopes * (eta - land.eta[r]), 0 * eta)[2]
+    coef[~(excess <= slack)] = np.nan
     return coef.reshape(problem.shape)
