@@ -5,11 +5,11 @@ from itertools import combinations
 from typing import Unpack
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import chdtrc, ndtr
 
 from rootn.arguments import instance, number
 from rootn.checks import rules
-from rootn.checks.engine.experiment import Replications
+from rootn.checks.engine.experiment import LOW, Replications
 from rootn.checks.path.coupling import ERROR, LOWER, UPPER, coupling
 from rootn.checks.path.experiment import Options, PathExperiment, set_up
 from rootn.checks.path.pictures import with_coupling
@@ -31,6 +31,8 @@ from rootn.limits.matrices import relative_eigenvalues
 COVARIANCE_TOLERANCE = 0.005
 #: No sample gives Σ to that tolerance. A claim of the design's own Σ needs it only this well.
 _OWN_ERROR = 0.1
+#: So many scores show a variance that is half or twice what it should be.
+_FEW = 256
 
 
 @stoppable("path limit")
@@ -159,15 +161,6 @@ def _jumping(experiment: PathExperiment, limit: LimitLaw) -> Evidence:
 
 def normal_score(experiment: PathExperiment) -> Evidence:
     """By a theorem, or else along each axis of the whitened score and between pairs of axes."""
-    if (bound := _berry_esseen(experiment)) <= TOLERANCE:
-        return Evidence(
-            check="normal score",
-            verdict=Verdict.HOLDS,
-            reason=f"by the Berry–Esseen theorem, it is within {bound:.2g} of normal in every "
-            f"direction at n = {experiment.ladder[-1]:.3g}",
-            tolerance=TOLERANCE,
-            detectable=f"a distribution function off by {TOLERANCE:g}",
-        )
     p, sampler = len(experiment.law.target), experiment.sampler
     axes, names = np.eye(p), [f"score[{label}]" for label in experiment.law.labels]
     directions = dict(zip(names, axes, strict=True))
@@ -179,13 +172,30 @@ def normal_score(experiment: PathExperiment) -> Evidence:
     project = (np.array(list(directions.values())) @ whiten).T
     led_in = replace(experiment, ladder=sampler.led_in(experiment.ladder))
     cheap = led_in.ladder == experiment.ladder and (sampler.constant_cost or sampler.local)
+    runs = led_in.replicate("score", lambda sample: sample.score @ project)
+    if (bound := _berry_esseen(experiment)) <= TOLERANCE and _has_unit_variances(runs):
+        return Evidence(
+            check="normal score",
+            verdict=Verdict.HOLDS,
+            reason=f"by the Berry–Esseen theorem, it is within {bound:.2g} of normal in every "
+            f"direction at n = {experiment.ladder[-1]:.3g}",
+            tolerance=TOLERANCE,
+            detectable=f"a distribution function off by {TOLERANCE:g}",
+        )
     return rules.converges_in_law(
         "normal score",
-        led_in.replicate("score", lambda sample: sample.score @ project),
+        runs,
         [rules.Reference(name, ndtr, 1.0) for name in directions],
         regime=score_regime(experiment),
         climb=not cheap,
     )
+
+
+def _has_unit_variances(runs: Replications) -> bool:
+    """The theorem takes Σ on trust, so any doubt in a few cheap draws calls for the whole test."""
+    squares = np.sum(runs.at(LOW, _FEW) ** 2, axis=0)
+    above = chdtrc(_FEW, squares)
+    return bool(np.minimum(above, 1 - above).min() > 1e-3 / len(squares))
 
 
 def _berry_esseen(experiment: PathExperiment) -> float:

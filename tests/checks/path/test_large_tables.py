@@ -22,7 +22,7 @@ def test_rows_have_the_law_of_counts():
     assert stats.ks_2samp(1.4 * rows, counts).pvalue.max() < 1e-4
 
 
-def test_the_score_needs_no_draws_at_the_default_n():
+def test_a_theorem_settles_the_score_at_the_default_n():
     evidence = rootn.check_path_limit(TABLE, **LASSO)
     assert evidence.verdict == "holds"
     assert "Berry–Esseen" in evidence.parts[1].reason
