@@ -177,7 +177,8 @@ class Logistic(Likelihood):
         return 1 / (1 + odds)
 
     def curvature(self, y: Array, eta: Array) -> Array:
-        return expit(eta) * expit(-eta) + 0 * y
+        odds: Array = np.exp(-np.abs(eta))
+        return odds / (1 + odds) ** 2 + 0 * y
 
     def accepts(self, y: Array) -> Mask:
         return (y >= 0) & (y <= 1)

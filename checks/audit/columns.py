@@ -15,7 +15,7 @@ from rootn.limits.matrices import is_definite
 from rootn.limits.minimum import Minimum
 from rootn.text import listed
 
-_DRAWS, _FITS, _SEARCHED_FITS, _BLOCK_NUMBERS = 8192, 1024, 256, 2e6
+_DRAWS, _FITS, _SEARCHED_FITS = 8192, 1024, 256
 #: The 95th percentile of √m times the KS distance of m draws from their own law.
 _BY_CHANCE = 1.36
 #: A KS distance this far beyond chance is worth a warning.
@@ -80,8 +80,8 @@ def _limit(experiment: PathExperiment, draws: Array) -> dict[str, list[str]]:
 @np.errstate(all="ignore")
 def _at_own_size(experiment: PathExperiment, n: int, t: Array) -> Array:
     sampler, rng = experiment.sampler, experiment.stream.child("own n").generator()
-    count = _SEARCHED_FITS if experiment.searched else _FITS
-    block = int(2 ** np.clip(np.floor(np.log2(_BLOCK_NUMBERS / sampler.width(n))), 0, 8))
+    count = experiment.affordable(n, _SEARCHED_FITS if experiment.searched else _FITS)
+    block = min(experiment.block(n), count)
     fits = [experiment.fit(sampler.draw(n, block, rng), t[None]) for _ in range(count // block)]
     u = np.concatenate(fits)[:, 0]
     return np.where(np.isnan(u), np.inf, u)

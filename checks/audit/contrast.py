@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rootn.arguments import Array
+from rootn.arguments import EPS, Array
 from rootn.checks.audit.rows import fails, holds, undecided, written
 from rootn.checks.rules.base import STUCK
 from rootn.evidence import Evidence
@@ -134,12 +134,22 @@ def _dependence(minimum: Minimum) -> Evidence:
     return fails("P-1", reason, witness, **matrices)
 
 
+def _clear_of_kinks(minimum: Minimum) -> bool:
+    mean, doubt = minimum.mean, minimum.target_doubt + 1e3 * EPS * np.abs(minimum.target)
+    return isinstance(mean, Integrals) and mean.clear_of_kinks(minimum.target, doubt)
+
+
 def _zoom(minimum: Minimum) -> float:
-    """What to multiply steps by. Beside a pole of the density, Γ shows only over shorter ones."""
-    mean = minimum.mean
-    for zoom in (1, 1e-3, 1e-6) * isinstance(mean, Integrals):
+    """What to multiply steps by, where Γ shows only over shorter ones.
+
+    That is so beside a pole of the density, and where y is in units far larger than a loss's bend.
+    """
+    mean, contrast, clear = minimum.mean, minimum.contrast, _clear_of_kinks(minimum)
+    # Within the target's error a kink would seem to be passed, so there it bounds the steps.
+    least = contrast.blur if clear else np.max(minimum.target_error / contrast.scale)
+    for zoom in (1, 1e-3, 1e-6, 1e-9)[: 3 + clear] * isinstance(mean, Integrals):
         steps = zoom * np.array(mean.steps[1:])
-        if (100 * minimum.target_error > steps[-1] * minimum.contrast.scale).any():
+        if 100 * least > steps[-1]:
             break
         far, *rest = (mean.secant(minimum.target, h, side) for h in steps for side in (-1, 1))
         if all(relative_gap(near, far) < 0.01 for near in rest):
@@ -163,6 +173,8 @@ def _curvature(minimum: Minimum) -> Evidence:
             first, last = _log_ratio(middle, far), _log_ratio(near, middle)
             if abs(last) > max(2 * tolerance, STUCK * abs(first)):
                 power = 2 + last / np.log(steps[-1] / steps[-2])
+                if power < 2 and _clear_of_kinks(minimum):
+                    return undecided(key, "the loss bends over too short a range of y", **facts)
                 witness = f"M(β + v) − M(β) grows as ‖v‖^{power:.2f}, not as ‖v‖²"
                 return fails(
                     key, f"Γ is {'singular' if power > 2 else 'infinite'}", witness, **facts
@@ -214,12 +226,13 @@ def _differentiability(minimum: Minimum) -> Evidence:
 
     That is also enough, for a contrast that is convex or Lipschitz in φ.
     """
+    if (loss := minimum.loss) and loss.convex and loss.smooth:
+        return holds(
+            "P-4", "the loss is convex with a continuous slope, so r falls to 0 at each row"
+        )
     pilot = Pilot.of(minimum.design, minimum.contrast, _REMAINDER_ROWS)
-    steps, loss = _REMAINDER_STEPS * max(_zoom(minimum), 1e-3), minimum.loss
+    steps = _REMAINDER_STEPS * max(_zoom(minimum), 1e-3)
     squares = pilot.remainders(minimum.target, steps)
-    # A smooth loss looks like a corner from further off than its bend is wide.
-    if loss and loss.convex and loss.smooth and 2 * squares[-1] > squares[-2]:
-        squares = pilot.remainders(minimum.target, steps := steps * 1e-5)
     facts = {"E r²": f"{written(squares, 2)} at {written(steps)} scales from β"}
     if squares[-1] == 0:
         return holds("P-4", "the remainder r of the linear expansion vanishes near β", **facts)

@@ -93,8 +93,10 @@ def audit(
     experiment = planned(minimum, penalty, law, plan, searched, on_rows=bool(obstacle))
     t = experiment.t
     conditions.append(_no_limit(minimum, obstacle) if obstacle else uniqueness(law, t))
-    # Each t costs a fit, and rows or a search make fits expensive.
-    count = 3 if searched else 9 if experiment.sampler.constant_cost else 5
+    # Each t costs a fit, and rows or a search make fits expensive. A straight limit is furthest
+    # from any other at an end.
+    straight = not obstacle and law.piecewise_linear and not law.nulls.any()
+    count = 3 if searched or straight else 9 if experiment.sampler.constant_cost else 5
     experiment = replace(experiment, t=experiment.points(count))
     if not obstacle:
         experiment, met = piloted(experiment, tolerance, n is None)

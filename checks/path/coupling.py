@@ -1,6 +1,7 @@
 """The distance between the estimator's path and the limit path driven by the same score."""
 
 from collections.abc import Callable
+from functools import partial, reduce
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -8,7 +9,8 @@ import numpy as np
 from rootn.arguments import Array
 from rootn.checks.path.experiment import PathExperiment
 from rootn.designs.samplers import Sample
-from rootn.estimators.data import Moments
+from rootn.estimators import Squared
+from rootn.estimators.data import Moments, Rows
 from rootn.limits.interval import Interval
 from rootn.limits.law import LimitLaw
 from rootn.limits.matrices import relative_eigenvalues
@@ -27,7 +29,8 @@ class Coupling(NamedTuple):
     finest: float
 
 
-def coupling(experiment: PathExperiment, limit: LimitLaw) -> Coupling:
+def coupling(experiment: PathExperiment, limit: LimitLaw, tolerance: float = 0.0) -> Coupling:
+    """Given a `tolerance`, bounds on rows need only be close enough to say which side it is on."""
     t, sd, loss = experiment.t, experiment.law.sd, experiment.population.loss
 
     def by(bracket: Callable[[Sample], Bracket], coverage: str, finest: float = 0.0) -> Coupling:
@@ -46,7 +49,6 @@ def coupling(experiment: PathExperiment, limit: LimitLaw) -> Coupling:
         return by(at_points, f"finite-dimensional, at {len(t)} value{'s' * (len(t) > 1)}")
     if experiment.solver:  # The bounds between grid points hold for exact minimisers only.
         return by(at_points, "finite-dimensional, on a grid of 17")
-    grid = experiment.points(33)
 
     def among(*sets: Array) -> Array:
         return np.sort(np.clip(np.concatenate(sets, axis=1), t.low, t.high), axis=1)
@@ -57,12 +59,21 @@ def coupling(experiment: PathExperiment, limit: LimitLaw) -> Coupling:
         u = np.where(certified[:, None, None], fitted.evaluate(points), np.nan)
         return (apart := np.abs(u - claimed.evaluate(points))), apart, u
 
-    def by_convexity(sample: Sample) -> Bracket:
-        knots = limit.knots(sample.score, t.high).at
+    def by_convexity(sample: Sample, count: int = 33) -> Bracket:
+        knots, grid = limit.knots(sample.score, t.high).at, experiment.points(count)
         u = experiment.fit(sample, points := among(knots, np.tile(grid, (len(knots), 1))))
         apart = np.abs(u - limit.at(sample.score, points))
         ends = np.maximum(apart[:, 1:], apart[:, :-1])
         return apart, ends + _sag(experiment, sample, points, u), u
+
+    def coarse_first(sample: Sample, count: int) -> Array:
+        figures = by(partial(by_convexity, count=count), "").figures(sample)
+        unsure = np.flatnonzero((figures[:, LOWER] <= tolerance) & (figures[:, UPPER] > tolerance))
+        if len(unsure):
+            assert isinstance(sample.data, Rows)
+            rest = Sample(sample.n, sample.data.select(unsure), sample.score[unsure])
+            figures[unsure] = by(by_convexity, "").figures(rest)
+        return figures
 
     def by_steps(sample: Sample) -> Bracket:
         points = experiment.points(65)[None]
@@ -89,7 +100,14 @@ def coupling(experiment: PathExperiment, limit: LimitLaw) -> Coupling:
         and experiment.penalty.convex
         and limit.piecewise_linear
     ):
-        return by(by_convexity, "33 points and the limit's knots, and a bound between")
+        coverage = "33 points and the limit's knots, and a bound between"
+        if tolerance and loss != Squared() and not experiment.sampler.constant_cost:
+            # The bound falls with a cell's length. Grids are nested, so no distance is overlooked.
+            for cells in 4, 8, 16:
+                if cells * tolerance >= max(1, len(sd) / 5):
+                    coverage = f"{cells + 1} or, where those leave a doubt, {coverage}"
+                    return Coupling(partial(coarse_first, count=cells + 1), coverage, 0.0)
+        return by(by_convexity, coverage)
     return by(by_steps, "65 points, and a bound between if no coordinate turns there", 0.25)
 
 
@@ -116,8 +134,8 @@ def _sag(experiment: PathExperiment, sample: Sample, t: Array, u: Array) -> Arra
         margin = 0.1 * (spread + np.max(law.sd / np.sqrt(np.diag(inverse))))
         eta = (rows.X @ (law.target + centre / root)[..., None])[..., 0]
         shift = _norms(rows.X, inverse) * (spread + margin)[:, None] / root
-        ends = [loss.curvature(rows.y, eta + side * shift) for side in (-1, 0, 1)]
-        curvature = rows.gram(np.min(ends, axis=0))
+        places = [eta - shift, eta + shift] + [eta] * (not loss.peaked)
+        curvature = rows.gram(reduce(np.minimum, (loss.curvature(rows.y, at) for at in places)))
 
     softest = relative_eigenvalues(curvature, law.hessian)[:, :1]
     excess = np.diff(t) * -np.diff(cost) - ((steps @ curvature) * steps).sum(axis=2)
@@ -127,4 +145,4 @@ def _sag(experiment: PathExperiment, sample: Sample, t: Array, u: Array) -> Arra
 
 
 def _norms(v: Array, metric: Array) -> Array:
-    return np.asarray(np.sqrt(((v @ metric) * v).sum(axis=-1)))
+    return np.asarray(np.sqrt(((v @ metric) * v) @ np.ones(len(metric))))

@@ -24,6 +24,7 @@ from rootn.checks.solver.external import ExternalSolver, Inapplicable, external_
 from rootn.designs import Design
 from rootn.designs.samplers import RowsSampler, Sample, Sampler, cheapest_sampler
 from rootn.designs.samplers.band import BandSample
+from rootn.designs.samplers.counts import CountsSampler
 from rootn.errors import InvalidArgument, Unsupported
 from rootn.estimators import L1, Contrast, Loss, Penalty, Squared
 from rootn.estimators.constraints import Constraints
@@ -40,6 +41,8 @@ from rootn.limits.law import LimitLaw, estimator_of, law_at
 from rootn.limits.minimum import Minimum
 
 _BLOCK_NUMBERS = 2e6
+#: The most numbers to draw for a figure that no verdict rests on.
+_FIGURE_NUMBERS = 6e7
 
 
 class Plan(TypedDict, total=False):
@@ -193,16 +196,27 @@ class PathExperiment:
             return "finite-dimensional"
         return "exact, at the knots" if self.exact else "finite-dimensional, on a grid of 17"
 
+    def block(self, n: int) -> int:
+        """How many samples to hold at once."""
+        sampler = self.sampler
+        growth = max(stretch(self.penalty, self.weight, n), 1) if sampler.local else 1
+        fitting = _BLOCK_NUMBERS / (sampler.width(n) * growth + 64 * len(self.law.target))
+        if isinstance(sampler, CountsSampler):  # Its samples share X, and the work done on X alone.
+            fitting = max(fitting, min(16 * fitting, 4))
+        return int(2 ** np.clip(np.floor(np.log2(fitting)), 0, 10))
+
     def replicate(self, name: str, statistic: Callable[[Sample], Array]) -> Replications:
-        sampler, held = self.sampler, max(64, len(self.t) if isinstance(self.t, np.ndarray) else 0)
-
-        def block(n: int) -> int:
-            growth = max(stretch(self.penalty, self.weight, n), 1) if sampler.local else 1
-            fitting = _BLOCK_NUMBERS / (sampler.width(n) * growth + held * len(self.law.target))
-            return int(2 ** np.clip(np.floor(np.log2(fitting)), 0, 10))
-
-        experiment = Experiment(sampler.draw, self.ladder, self.stream, block, self.n_jobs)
+        # Once it has freed this much, glibc reuses each block's pages. New ones cost a fifth more.
+        np.empty(4_000_000)
+        experiment = Experiment(
+            self.sampler.draw, self.ladder, self.stream, self.block, self.n_jobs
+        )
         return experiment.replicate(name, statistic)
+
+    def affordable(self, n: int, wanted: int) -> int:
+        """How many replications a figure gets, if no verdict rests on it: at least 64."""
+        fitting = 2 ** round(np.log2(_FIGURE_NUMBERS / self.sampler.width(n)))
+        return min(wanted, max(int(fitting), 64))
 
     def rounding(self, n: int) -> float:
         """The numerical error of u_n, in sd."""

@@ -58,8 +58,7 @@ def check_path_limit(
     else:
         experiment, tolerance = piloted(experiment, tolerance, options.get("n") is None)
         parts = [coupled(experiment, limit, tolerance)[0], _covariance(experiment, limit)]
-        # The score's law takes the most replications, and could not undo a failure.
-        if all(part.verdict is not Verdict.FAILS for part in parts):
+        if needs_score(experiment, parts):
             parts.insert(1, normal_score(experiment))
     evidence = with_limit(experiment, rules.all_of("path limit", parts), limit)
     return experiment.described(replace(evidence, detectable=parts[0].detectable))
@@ -118,7 +117,7 @@ def coupled(
 
     Where fits are cheap, a `sharp` check allows 1% of the distances beyond the tolerance.
     """
-    figures, coverage, _ = coupling(experiment, limit)
+    figures, coverage, _ = coupling(experiment, limit, tolerance)
     runs, error = experiment.replicate("coupling", figures), experiment.path_error
     sharp = sharp and experiment.sampler.constant_cost and not experiment.searched
     if error > tolerance / 2:  # No simulation could then decide.
@@ -157,6 +156,18 @@ def _jumping(experiment: PathExperiment, limit: LimitLaw) -> Evidence:
         return evidence
     reason = f"the limit can jump beyond t = {limit.unique_up_to():.3g}: pass finitely many t"
     return replace(evidence, verdict=Verdict.UNDECIDED, reason=reason)
+
+
+def needs_score(experiment: PathExperiment, parts: list[Evidence]) -> bool:
+    """Whether the score's law, which takes the most replications, can still change the verdict.
+
+    Beside a distance that is undecided it could only fail, and where a row's law is known the
+    central limit theorem says that it will not.
+    """
+    if any(part.verdict is Verdict.FAILS for part in parts):
+        return False
+    design = experiment.population.design
+    return bool(parts[0]) or experiment.sampler.constant_cost or design.marginal is None
 
 
 def normal_score(experiment: PathExperiment) -> Evidence:

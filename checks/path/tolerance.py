@@ -36,8 +36,9 @@ def piloted(
     n = min(ROWS_LADDER[MID], experiment.ladder[MID])
     exact = replace(experiment, t=experiment.points(3), solver=None, stream=Stream(0), ladder=(n,))
     distances = exact.replicate("pilot", coupling(exact, exact.law).figures).at(0, _PILOT)[:, LOWER]
-    # A multiple of the 90th percentile stands for the tail, which a pilot cannot see.
-    tail = (1.5 + rate) * np.quantile(np.nan_to_num(distances, posinf=0), 0.9)
+    # A pilot cannot see the tail. With many columns the distances bunch, and it is shorter.
+    median, high = np.quantile(np.nan_to_num(distances, posinf=0), [0.5, 0.9])
+    tail = high + (1 + 2 * rate) * min(high - median, high / 2)
 
     def likely(ladder: tuple[int, ...]) -> float:
         return float(max(tail * (n / ladder[TOP]) ** rate, 2.1 * experiment.path_error))

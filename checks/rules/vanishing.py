@@ -22,9 +22,11 @@ from rootn.checks.rules.base import (
 from rootn.checks.rules.bounds import proportion
 from rootn.evidence import Evidence, Verdict
 
-#: With few enough exceedances allowed, 192 clean replications certify 5% and 1,024 certify 1%.
+#: With few enough exceedances allowed, 168 clean replications certify 5% and 1,024 certify 1%.
 SIZES = (64, 192, 1024, 2048, 4096)
-EXPENSIVE_SIZES = (64, 192, 512, 2048, 4096)
+EXPENSIVE_SIZES = (64, 168, 336, 1024, 4096)
+#: Giving up claims nothing, so these looks take no share of the error rates.
+_GLANCES = 16, 32
 #: Large distances that keep more than this share of their frequency are not getting rarer.
 _RARER = 2 / 3
 #: At the share allowed, this many are enough to show it for a fault twice as common.
@@ -55,7 +57,7 @@ def vanishes(
         for size in sizes:
             yield stuck(runs.at(TOP, size)[:, 0], runs.at(rung, size)[:, 0])
 
-    rare_sizes = looks(1024, round(_RARE_CASES / allowed))
+    rare_sizes = looks(round(_RARE_CASES / allowed / 200), round(_RARE_CASES / allowed))
 
     def exceeding(rung: int) -> Iterator[tuple[Array, Array]]:
         """The distances over the tolerance, at the top and at a lower rung."""
@@ -67,7 +69,7 @@ def vanishes(
         """Whether the distances over the tolerance get neither rarer nor smaller."""
         from_top = (np.arange(len(top) + len(low)) < len(top) for top, low in exceeding(rung))
         pairs = (stuck(top[: len(low)], low[: len(top)]) for top, low in exceeding(rung))
-        return _above(from_top, _RARER / (1 + _RARER)) and _above(pairs, 0.5)
+        return _above(pairs, 0.5) and _above(from_top, _RARER / (1 + _RARER))
 
     looked: list[int] = []
 
@@ -78,10 +80,14 @@ def vanishes(
 
     def decide() -> Outcome:
         lower = lower_rungs(regime)
-        for size in sizes:
+        for size in *_GLANCES, *sizes:
             looked.append(size)
             over = runs.at(TOP, size) > tolerance
             seen = f"{over[:, 0].sum()} of {size} distances at the top rung exceed {tolerance:g}"
+            if proportion(over[:, 0], HOLDS_RISK).low > allowed and regime and regime(MID):
+                return Verdict.UNDECIDED, f"out of regime: {regime(MID)}; {seen}"
+            if size not in sizes:
+                continue
             if proportion(over[:, -1], HOLDS_RISK).high < allowed:
                 if _above((~pairs for pairs in stuck_pairs(MID)), 0.5, HOLDS_RISK):
                     trend = "at rounding error" if at_rounding() else "shrinking"

@@ -27,7 +27,7 @@ def escapes(
     loose = (pull <= faint[:, None]) & (rows.weights > 0)
     if not loose.any():
         return verdict
-    loose &= _ways_out(loss, rows.y) != 0
+    loose[loose] = _ways_out(loss, np.broadcast_to(rows.y, loose.shape)[loose]) != 0
     for r in np.flatnonzero(loose.any(1)):
         present = rows.weights[r % len(rows.weights)] > 0
         X, y = rows.X[r % len(rows.X)], rows.y[r % len(rows.y)]

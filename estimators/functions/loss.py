@@ -80,7 +80,8 @@ class Measured(Loss):
         return self._tabulated(2, y, eta) if self.slope is None else self._bend(y, eta)
 
     def _differences(self, degree: int, y: Array, eta: Array) -> Array:
-        return self._slope(y, eta) if degree == 1 else self._bend(y, eta)
+        """The slope's error for degree 0, and else that derivative."""
+        return (self._slope_error, self._slope, self._bend)[degree](y, eta)
 
     def _tabulated(self, degree: int, y: Array, eta: Array) -> Array:
         """A derivative from interpolants, which are far quicker, or else by differences."""
@@ -110,9 +111,11 @@ class Measured(Loss):
                 return loss._differences(degree, np.full(r.shape, y), y - r)
 
             def error(r: Array) -> Array:
+                if degree == 0:
+                    return 1e-6 * curve(r)
                 at = np.full(r.shape, y), y - r
                 again = 1.0 if degree == 1 else 16 * FIRST / SECOND**2 / loss._local(*at)[1]
-                return 2 * loss.derivative_error(*at) * again
+                return 2 * loss._slope_error(*at) * again
 
             kinks = [kink.residual for kink in self._scans[int(y)].kinks]
             self._interpolants[degree, y] = Interpolant.of(curve, error, self._unit, kinks)
@@ -130,8 +133,9 @@ class Measured(Loss):
             return np.where(np.abs(bend) > 8 * EPS * np.abs(middle), bend, 0.0) / h**2
 
     def derivative_error(self, y: Array, eta: Array) -> Array:
-        if self.slope is not None:
-            return super().derivative_error(y, eta)
+        return self._tabulated(0, y, eta) if self.slope is None else np.zeros(1)
+
+    def _slope_error(self, y: Array, eta: Array) -> Array:
         moved, length = self._local(y, eta)
         sizes = np.abs([moved(side * length) for side in (-1, 0, 1)])
         largest: Array = sizes.max(axis=0, where=np.isfinite(sizes), initial=0)
@@ -222,9 +226,7 @@ class OfResidual(Measured):
                 residual = np.where(near, aside, residual)
         return super()._bend(residual, np.zeros(1))
 
-    def derivative_error(self, y: Array, eta: Array) -> Array:
-        if self.slope is not None:
-            return super().derivative_error(y, eta)
+    def _slope_error(self, y: Array, eta: Array) -> Array:
         rounding = np.maximum(EPS * np.abs(self._of(y - eta)), self._scans[0].floor)
         return np.nan_to_num(rounding / (FIRST * self._local(y, eta)[1]), posinf=0)
 

@@ -5,11 +5,14 @@ from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
+from scipy.stats import poisson
+from scipy.stats.sampling import DiscreteAliasUrn
 
 from rootn.arguments import Array
 
 #: A normal signal's nodes are evenly spaced, out to this many sd.
 REACH = 12
+_MANY_ATOMS = 8192
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ class Gaussian:
         return self.from_normals(rng.standard_normal((size, n, len(self.beta))))
 
     def from_normals(self, normals: Array) -> tuple[Array, Array]:
-        X = normals @ self.factor.T
+        X = normals @ self.factor.T.copy()  # A transposed view takes twice as long.
         return after_ones(X) if self.constant else X, self.offset + X @ self.beta
 
     def nodes(self, order: int) -> Nodes:
@@ -88,13 +91,15 @@ class Atoms:
             rows = np.tile(np.arange(n) % len(self.X), (size, 1))
         else:
             rows = rng.integers(len(self.X), size=(size, n))
-        return self.X[rows], self.signal[rows]
+        return self.X.take(rows, axis=0), self.signal[rows]
 
     def counts(self, size: int, n: int, rng: np.random.Generator) -> Array:
         """How often each row occurs in each of `size` samples."""
         atoms = len(self.X)
         if self.fixed:
             return np.tile(n // atoms + (np.arange(atoms) < n % atoms), (size, 1)).astype(float)
+        if atoms >= max(_MANY_ATOMS, n**0.5 / 4):
+            return _topped_up(atoms, size, n, rng)
         return rng.multinomial(n, np.full(atoms, 1 / atoms), size).astype(np.float64)
 
     def nodes(self, order: int) -> Nodes:
@@ -106,6 +111,26 @@ class Atoms:
 
 
 Columns: TypeAlias = Gaussian | Atoms
+
+
+def _topped_up(atoms: int, size: int, n: int, rng: np.random.Generator) -> Array:
+    """Multinomial counts, in a fraction of NumPy's time where there are many atoms.
+
+    Given their total, Poisson counts are multinomial. They share one law, and so one table. Their
+    total is aimed a little short of n, and the rest are drawn one by one.
+    """
+    counts = np.zeros((size, atoms))
+    if n > 2 * atoms:
+        mean = (n - 1.5 * n**0.5) / atoms
+        low, high = max(int(mean - 9 * mean**0.5), 0), int(mean + 9 * mean**0.5) + 20
+        urn = DiscreteAliasUrn(poisson.pmf(np.arange(low, high), mean), random_state=rng)
+        again = np.arange(size)
+        while len(again):
+            counts[again] = low + urn.rvs((len(again), atoms))
+            again = np.flatnonzero(counts.sum(axis=1) > n)
+    for row in counts:
+        row += np.bincount(rng.integers(atoms, size=n - int(row.sum())), minlength=atoms)
+    return counts
 
 
 def after_ones(X: Array) -> Array:

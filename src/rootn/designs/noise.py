@@ -84,7 +84,14 @@ class Noise:
         kept = shares > 1e-15
         return values[kept], shares[kept] / shares[kept].sum()
 
+    @property
+    def constant(self) -> bool:
+        """Whether it has one value, as for a plain table."""
+        return self.discrete and len(self.atoms[0]) == 1
+
     def draw(self, shape: tuple[int, ...], rng: np.random.Generator) -> Array:
+        if self.constant:
+            return np.full(shape, self.atoms[0][0], np.float64)
         if self.discrete:
             return rng.choice(self.atoms[0], size=shape, p=self.atoms[1])
         if self._inverse is not None:

@@ -9,7 +9,7 @@ from scipy.special import ndtr
 from rootn.arguments import Array
 from rootn.designs.noise import Noise
 from rootn.errors import InvalidArgument
-from rootn.estimators.losses import Likelihood
+from rootn.estimators.losses import Likelihood, Logistic
 from rootn.estimators.vetting import is_bundled, vetted
 
 _LATTICE = 256
@@ -42,6 +42,9 @@ class Additive:
 
     def rule(self, signal: Array, breaks: Array, order: int) -> tuple[Array, Array]:
         """Values of y and their weights at each signal, for integrands with kinks at `breaks`."""
+        if self.noise.discrete:  # It has no panels, and sorting a large table's breaks is slow.
+            nodes, weights = self.noise.rule(breaks, order)
+            return signal[:, None] + nodes, weights
         distinct, which = np.unique(breaks - signal[:, None], axis=0, return_inverse=True)
         nodes, weights = self.noise.rule(distinct, order)
         return signal[:, None] + nodes[which.ravel()], weights[which.ravel()]
@@ -80,6 +83,8 @@ class Family:
 
     def from_normals(self, signal: Array, normals: Array) -> Array:
         """Count y up until the mass that it has passed reaches the normal's level."""
+        if type(self.likelihood) is Logistic:
+            return (ndtr(-normals) < self.likelihood.mean(signal)).astype(np.float64)
         eta, left = signal.ravel(), ndtr(normals).ravel()
         y, reach = self._likely(eta)
         last, rising = y + 2 * reach, np.arange(len(y))

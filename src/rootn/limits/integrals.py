@@ -82,7 +82,15 @@ class Integrals(MeanContrast):
         kinks = np.array([kink.residual for kink in self.loss.kinks])
         if not (self.loss.measured and self.spread):
             return kinks
-        return np.append(kinks, np.outer([-1, 1], self.spread / 4.0 ** np.arange(1, 7)))
+        return np.union1d(kinks, np.outer([-1, 0, 1], self.spread / 4.0 ** np.arange(1, 7)))
+
+    def clear_of_kinks(self, phi: Array, doubt: Array) -> bool:
+        """Whether M is a finite sum of terms, each twice differentiable within `doubt` of φ."""
+        if self.spread or not self.loss.smooth:
+            return False
+        eta, reach = self.nodes.X @ phi, np.abs(self.nodes.X) @ doubt
+        residuals = self.rule(eta)[0].T - eta
+        return all(np.all(np.abs(residuals - kink.residual) > reach) for kink in self.loss.kinks)
 
     def rule(self, eta: Array) -> tuple[Array, Array]:
         """Values of y and their weights, at each node."""

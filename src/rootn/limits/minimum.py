@@ -150,7 +150,7 @@ def _by(rule: Callable[[bool], MeanContrast], design: Design, pilot: Pilot) -> M
             target_noise=np.zeros(p),
             trouble=trouble,
         )
-    pilot = pilot.at(target)
+    pilot = replace(pilot, contrast=fine.contrast).at(target)
     fine.contrast = contrast = pilot.contrast
     hessian, covariance = fine.hessian(target), fine.covariance(target)
     if fine.exact and not fine.smooth:  # A difference across an atom's corner is no curvature.

@@ -1,5 +1,6 @@
 """Where a mean contrast is least."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from rootn.arguments import Array, shown
 from rootn.designs.design import Design, labels
 from rootn.errors import NoLimit
-from rootn.estimators import L1
+from rootn.estimators import L1, Contrast
 from rootn.estimators.certificates.existence import separable
 from rootn.estimators.fits import Problem
 from rootn.estimators.losses import TwoSlopes
@@ -18,9 +19,9 @@ from rootn.limits.matrices import is_definite
 from rootn.limits.mean import MeanContrast
 from rootn.limits.pilot import Pilot
 
-#: In scales: a minimum this near the edge of the parameter space is on it, and one this far
-#: from its start is running away.
-_EDGE, _FAR = 1e-2, 1e6
+#: In scales: differences need this much room around a minimum, and one this far from its start is
+#: running away.
+_ROOM, _FAR = 2e-2, 1e6
 
 
 class NotFound(NoLimit):
@@ -38,7 +39,10 @@ class Target(NamedTuple):
 
 
 def locate(design: Design, pilot: Pilot, fine: MeanContrast, coarse: MeanContrast) -> Target:
-    """The lowest minimum. Raises NoLimit if there is none, and NotFound if none was reached."""
+    """The lowest minimum. Raises NoLimit if there is none, and NotFound if none was reached.
+
+    Near the edge of the parameter space, it shortens the scales of the two rules' contrast.
+    """
     contrast, start, scale = pilot.contrast, pilot.contrast.start, pilot.contrast.scale
 
     def slope_error(phi: Array) -> Array:
@@ -53,6 +57,7 @@ def locate(design: Design, pilot: Pilot, fine: MeanContrast, coarse: MeanContras
         return Target(start, none, none, (), ())
     starts = [start] if convex else fine.onto(pilot.minima)
     if contrast.loss is None and fine.rows:
+        starts = [_off_the_edge(fine, phi) for phi in starts]
         contrast.check(fine.rows.X[0], fine.rows.y[0], starts[0])
     minima += [_minimiser(design, pilot, fine, phi) for phi in starts]
 
@@ -72,7 +77,8 @@ def locate(design: Design, pilot: Pilot, fine: MeanContrast, coarse: MeanContras
         return Target(start, none, none, rivals, ())
     notes = [_not_the_minimum(fine, start)] if minima[0] is start else []
     if contrast.loss is None:
-        _require_interior(design, fine, beta)
+        fine.contrast = coarse.contrast = contrast = _with_room(design, fine, beta)
+        pilot, scale = replace(pilot, contrast=contrast), contrast.scale
 
     hessian = fine.hessian(beta)
     inverse = np.linalg.inv(hessian) if is_definite(hessian) else None
@@ -133,7 +139,7 @@ def _minimiser(design: Design, pilot: Pilot, mean: MeanContrast, start: Array) -
         problem = f"({design}) gives {contrast} no minimum: it falls for ever"
         raise NoLimit("design", problem, "Check the contrast's sign, and for separated classes")
     if not fits.reached.all():
-        _require_interior(design, mean, phi)
+        _with_room(design, mean, phi)
         problem = f"({design}) gives {contrast} a mean whose minimum the search did not reach"
         raise NotFound("design", problem, "Write it as a Contrast, with a start near the minimum")
     return _polished(mean, phi) if isinstance(mean, Integrals) else phi
@@ -152,15 +158,33 @@ def _polished(mean: MeanContrast, phi: Array) -> Array:
     return best
 
 
-def _require_interior(design: Design, mean: MeanContrast, phi: Array) -> None:
-    """The theorems expand the contrast on every side of β."""
-    for j, move in zip(_labels(design, phi), np.diag(_EDGE * mean.contrast.scale), strict=True):
-        if not all(np.isfinite(mean.values(phi + side * move)).all() for side in (-1, 1)):
+def _off_the_edge(mean: MeanContrast, phi: Array) -> Array:
+    """A pilot's minimum may be on the edge of the parameter space, where no descent can start."""
+    for move in np.diag(_ROOM * mean.contrast.scale):
+        below, above = (np.isfinite(mean.values(phi + side * move)).all() for side in (-1, 1))
+        phi = phi + (int(above) - int(below)) * move
+    return phi
+
+
+def _with_room(design: Design, mean: MeanContrast, phi: Array) -> Contrast:
+    """The contrast, in scales short enough to expand it on every side of φ, as the theorems do.
+
+    Shorter ones than these would lose its curvature in rounding, or among the nodes of a corner.
+    """
+    scale = mean.contrast.scale.copy()
+    for j, move in enumerate(np.diag(_ROOM * scale)):
+        for share in (1, 0.1, 0.01) if mean.smooth else (1,):
+            if all(np.isfinite(mean.values(phi + side * move)).all() for side in (-share, share)):
+                scale[j] *= share
+                break
+        else:
             problem = (
                 f"({design}) puts β on the boundary of the set where {mean.contrast} is finite, "
-                f"in coordinate {j} near {shown(phi.round(3))}"
+                f"or within {share * move[j]:.1g} of it, in coordinate {_labels(design, phi)[j]} "
+                f"near {shown(phi.round(3))}"
             )
             raise NotFound("design", problem, "Make it finite on every side of its minimum")
+    return replace(mean.contrast, scale=scale)
 
 
 def _labels(design: Design, phi: Array) -> tuple[str, ...]:

@@ -24,9 +24,9 @@ class CountsSampler(Sampler):
         design, loss = population.design, population.loss
         if not (isinstance(design, Independent) and isinstance(design.columns, Atoms)):
             return None
-        if loss and loss.pools:
-            return cls(population, condenses, design.columns, None)
         response, signal = design.response, design.columns.signal
+        if loss and loss.pools and not (isinstance(response, Additive) and response.noise.constant):
+            return cls(population, condenses, design.columns, None)
         if isinstance(response, Additive) and not response.noise.discrete:
             return None
         values = response.rule(signal, np.zeros((len(signal), 0)), 0)
@@ -63,6 +63,8 @@ class CountsSampler(Sampler):
         X, counts = self.atoms.X, self.atoms.counts(size, n, rng)
         if self.values is None:
             y = self.response.means(self.atoms.signal, counts, rng)
+        elif self.values[0].shape[1] == 1:
+            y = self.values[0].T
         else:
             y, shares = self.values
             split = rng.multinomial(counts.astype(np.int64), shares)
