@@ -27,7 +27,7 @@ from rootn.estimators import L1, Contrast, Loss, Penalty, Squared
 from rootn.estimators.constraints import Constraints
 from rootn.estimators.penalties import LimitPenalty
 from rootn.estimators.solve import is_searched
-from rootn.evidence import Evidence, Table, Verdict
+from rootn.evidence import CONDITION_NAMES, Evidence, Table, Verdict
 from rootn.limits.interval import Interval, checked_weights
 from rootn.limits.law import LimitLaw, estimator_of, law_at
 from rootn.limits.matrices import is_definite
@@ -122,13 +122,14 @@ def audit(
 
 
 def _failed(conditions: list[Evidence]) -> list[str]:
-    return [row.check for row in conditions if row.needed and row.verdict is Verdict.FAILS]
+    failed = (row for row in conditions if row.needed and row.verdict is Verdict.FAILS)
+    return [CONDITION_NAMES[row.check] for row in failed]
 
 
 def _obstacle(minimum: Minimum, conditions: list[Evidence]) -> str:
     """Why there is no limit to test, if there is none."""
     if failed := _failed(conditions):
-        return f"there is no limit to test, for want of {' and '.join(failed)}"
+        return f"there is no limit to test, since these fail: {'; '.join(failed)}"
     if minimum.trouble:
         return "there is no target to test it at"
     try:
@@ -198,7 +199,8 @@ def _assembled(
     experiment: PathExperiment | None = None,
 ) -> Audit:
     parts = conditions + found
-    whole = rules.all_of("audit", [part for part in parts if part.needed and not part.assumed])
+    named = [replace(part, check=CONDITION_NAMES.get(part.check, part.check)) for part in parts]
+    whole = rules.all_of("audit", [part for part in named if part.needed and not part.assumed])
     if whole.verdict is Verdict.HOLDS:
         whole = replace(whole, reason="the conclusions hold, and no needed condition fails")
     elif whole.verdict is Verdict.UNDECIDED and minimum.trouble:

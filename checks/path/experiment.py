@@ -198,9 +198,9 @@ class PathExperiment:
 
     def block(self, n: int) -> int:
         """How many samples to hold at once."""
-        sampler = self.sampler
+        sampler, held = self.sampler, max(64, len(self.t) if isinstance(self.t, np.ndarray) else 0)
         growth = max(stretch(self.penalty, self.weight, n), 1) if sampler.local else 1
-        fitting = _BLOCK_NUMBERS / (sampler.width(n) * growth + 64 * len(self.law.target))
+        fitting = _BLOCK_NUMBERS / (sampler.width(n) * growth + held * len(self.law.target))
         if isinstance(sampler, CountsSampler):  # Its samples share X, and the work done on X alone.
             fitting = max(fitting, min(16 * fitting, 4))
         return int(2 ** np.clip(np.floor(np.log2(fitting)), 0, 10))

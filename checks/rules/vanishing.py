@@ -85,7 +85,7 @@ def vanishes(
             over = runs.at(TOP, size) > tolerance
             seen = f"{over[:, 0].sum()} of {size} distances at the top rung exceed {tolerance:g}"
             if proportion(over[:, 0], HOLDS_RISK).low > allowed and regime and regime(MID):
-                return Verdict.UNDECIDED, f"out of regime: {regime(MID)}; {seen}"
+                return open_question(seen, regime, MID)
             if size not in sizes:
                 continue
             if proportion(over[:, -1], HOLDS_RISK).high < allowed:

@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rootn.arguments import Array, shown
+from rootn.arguments import Array, Mask, shown
 from rootn.designs.design import Design, labels
 from rootn.errors import NoLimit
-from rootn.estimators import L1, Contrast
+from rootn.estimators import L1
 from rootn.estimators.certificates.existence import separable
 from rootn.estimators.fits import Problem
 from rootn.estimators.losses import TwoSlopes
 from rootn.estimators.multistart.starts import Search
 from rootn.estimators.solve import solve
 from rootn.limits.integrals import Integrals
-from rootn.limits.matrices import is_definite
+from rootn.limits.matrices import is_definite, relative_gap
 from rootn.limits.mean import MeanContrast
 from rootn.limits.pilot import Pilot
 
@@ -77,7 +77,8 @@ def locate(design: Design, pilot: Pilot, fine: MeanContrast, coarse: MeanContras
         return Target(start, none, none, rivals, ())
     notes = [_not_the_minimum(fine, start)] if minima[0] is start else []
     if contrast.loss is None:
-        fine.contrast = coarse.contrast = contrast = _with_room(design, fine, beta)
+        _keep_inside(design, fine, beta)
+        coarse.contrast = contrast = fine.contrast
         pilot, scale = replace(pilot, contrast=contrast), contrast.scale
 
     hessian = fine.hessian(beta)
@@ -139,7 +140,7 @@ def _minimiser(design: Design, pilot: Pilot, mean: MeanContrast, start: Array) -
         problem = f"({design}) gives {contrast} no minimum: it falls for ever"
         raise NoLimit("design", problem, "Check the contrast's sign, and for separated classes")
     if not fits.reached.all():
-        _with_room(design, mean, phi)
+        _keep_inside(design, mean, phi)
         problem = f"({design}) gives {contrast} a mean whose minimum the search did not reach"
         raise NotFound("design", problem, "Write it as a Contrast, with a start near the minimum")
     return _polished(mean, phi) if isinstance(mean, Integrals) else phi
@@ -158,33 +159,45 @@ def _polished(mean: MeanContrast, phi: Array) -> Array:
     return best
 
 
+def _room(mean: MeanContrast, phi: Array, scale: Array) -> Mask:
+    """For each coordinate, whether differences have room below φ, and whether they have above."""
+    moves = _ROOM * np.diag(scale)
+    return np.array(
+        [[np.isfinite(mean.values(phi + side * v)).all() for v in moves] for side in (-1, 1)]
+    )
+
+
 def _off_the_edge(mean: MeanContrast, phi: Array) -> Array:
-    """A pilot's minimum may be on the edge of the parameter space, where no descent can start."""
-    for move in np.diag(_ROOM * mean.contrast.scale):
-        below, above = (np.isfinite(mean.values(phi + side * move)).all() for side in (-1, 1))
-        phi = phi + (int(above) - int(below)) * move
-    return phi
+    """A pilot's minimum may be on the edge of the parameter space, where no descent can start.
+
+    The move is short of the room, so that a descent that goes nowhere is still seen to be near it.
+    """
+    below, above = _room(mean, phi, scale := mean.contrast.scale)
+    return np.asarray(phi + _ROOM / 2 * scale * (1.0 * above - below))
 
 
-def _with_room(design: Design, mean: MeanContrast, phi: Array) -> Contrast:
-    """The contrast, in scales short enough to expand it on every side of φ, as the theorems do.
+def _keep_inside(design: Design, mean: MeanContrast, phi: Array) -> None:
+    """Shorten the contrast's scales until it can be expanded on every side of β.
 
     Shorter ones than these would lose its curvature in rounding, or among the nodes of a corner.
     """
-    scale = mean.contrast.scale.copy()
-    for j, move in enumerate(np.diag(_ROOM * scale)):
-        for share in (1, 0.1, 0.01) if mean.smooth else (1,):
-            if all(np.isfinite(mean.values(phi + side * move)).all() for side in (-share, share)):
-                scale[j] *= share
-                break
-        else:
-            problem = (
-                f"({design}) puts β on the boundary of the set where {mean.contrast} is finite, "
-                f"or within {share * move[j]:.1g} of it, in coordinate {_labels(design, phi)[j]} "
-                f"near {shown(phi.round(3))}"
-            )
-            raise NotFound("design", problem, "Make it finite on every side of its minimum")
-    return replace(mean.contrast, scale=scale)
+    wide = mean.contrast
+    if (inside := _room(mean, phi, wide.scale).all(axis=0)).all():
+        return
+    for share in (0.1, 0.01) * mean.smooth:
+        mean.contrast = short = replace(wide, scale=wide.scale * np.where(inside, 1, share))
+        if _room(mean, phi, short.scale).all():
+            hessian = mean.hessian(phi)
+            curved = relative_gap(mean.secant(phi, mean.steps[-1], 0), hessian) < 0.01
+            # A descent that runs into the edge also comes to rest, but on a slope.
+            if curved and short.distance(np.linalg.solve(hessian, mean.slope(phi))) < 1e-4:
+                return
+            break
+    problem = (
+        f"({design}) puts β on the boundary of the set where {wide} is finite, or too near it to "
+        f"tell, in coordinate {_labels(design, phi)[inside.argmin()]} near {shown(phi.round(3))}"
+    )
+    raise NotFound("design", problem, "Make it finite on every side of its minimum")
 
 
 def _labels(design: Design, phi: Array) -> tuple[str, ...]:

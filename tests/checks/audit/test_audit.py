@@ -172,6 +172,13 @@ def test_simulation_rejects_a_limit_that_was_worked_out_wrongly(monkeypatch, fau
     assert result.verdict == result.conclusions["limit law"].verdict == "fails"
 
 
+def test_three_values_of_t_reject_a_straight_limit_that_is_2_percent_off(monkeypatch):
+    right = run.law_at
+    monkeypatch.setattr(run, "law_at", lambda *given: right(*given).replace(penalty_scale=1.02))
+    result = rootn.audit(designs.from_table(X, Y), loss=Huber(), penalty=L1())
+    assert (result.verdict, len(result.experiment.t)) == ("fails", 3)
+
+
 def test_numerical_error_keeps_the_verdict_open(monkeypatch):
     def blurred(*arguments):
         return replace(minimum_of(*arguments), hessian_error=0.05)

@@ -108,3 +108,28 @@ def test_centred_columns_see_both_sides_of_the_end_of_the_noise():
     assert minimum.hessian == pytest.approx(np.eye(2))
     few = minimum_of(designs.linear([1, 0], noise=stats.expon(), atoms=6), Absolute())
     assert [row.check for row in contrast_conditions(few) if row.verdict == "fails"] == ["P-2"]
+
+
+LOG_COSH = Loss.from_function(lambda y, eta: np.logaddexp(y - eta, eta - y))
+
+
+@pytest.mark.parametrize("sd", [1e5, 1e9])
+def test_a_bend_far_narrower_than_the_noise_has_the_curvature_of_a_corner(sd):
+    minimum = minimum_of(designs.linear([1, 0], noise=stats.norm(0, sd), atoms=6), LOG_COSH)
+    assert standing(minimum) == {"holds"}
+    assert sd * minimum.hessian == pytest.approx(2 * stats.norm.pdf(0) * np.eye(2), abs=1e-4)
+
+
+@pytest.mark.parametrize("loss", [LOG_COSH, Huber()])
+@pytest.mark.parametrize(("unit", "found"), [(1e9, {"holds"}), (1e11, {"holds", "undecided"})])
+def test_a_table_in_vast_units_breaks_no_condition(loss, unit, found):
+    X, y = designs.linear([1, -2]).sample(200, 0)
+    assert standing(minimum_of(designs.from_table(X, unit * y), loss)) == found
+
+
+@pytest.mark.parametrize(("middle", "broken"), [([0], ["P-2"]), ([], [])])
+def test_a_continuous_slope_has_infinite_curvature_only_on_a_row(middle, broken):
+    loss = Loss.from_function(lambda y, eta: np.abs(y - eta) ** 1.5)
+    y = np.array([-3.0, -1, *middle, 1, 3])
+    rows = contrast_conditions(minimum_of(designs.from_table(np.ones(len(y)), y), loss))
+    assert [row.check for row in rows if row.verdict == "fails"] == broken

@@ -7,7 +7,7 @@ from scipy import stats
 import rootn
 from rootn import designs
 from rootn.errors import NoLimit
-from rootn.estimators import L1, SCAD, Absolute, Bridge, Contrast, Quantile, Squared
+from rootn.estimators import L1, SCAD, Absolute, Bridge, Contrast, Huber, Quantile, Squared
 
 DESIGN = designs.linear([1, 0])
 
@@ -63,10 +63,21 @@ def test_a_target_on_the_boundary_is_named(second, outside):
         rootn.check_path_limit(design, loss=contrast, penalty=L1())
 
 
-def test_a_target_near_the_boundary_is_not_denied():
-    law = rootn.limit_law(designs.linear([1, 0.03]), loss=non_negative(np.nan), penalty=L1())
-    assert law.target == pytest.approx([1, 0.03])
+@pytest.mark.parametrize(("second", "sd", "atoms"), [(0.03, 1, None), (0.05, 10, 8), (0.005, 1, 8)])
+def test_a_target_near_the_boundary_is_not_denied(second, sd, atoms):
+    design = designs.linear([1, second], noise=stats.norm(0, sd), atoms=atoms)
+    law = rootn.limit_law(design, loss=non_negative(np.nan), penalty=L1())
+    assert law.target == pytest.approx([1, second], abs=1e-6)
     assert law.hessian == pytest.approx(2 * np.eye(2), abs=1e-4)
+
+
+def test_an_audit_that_no_n_in_reach_can_decide_says_so_after_a_few_fits():
+    result = rootn.audit(designs.linear([0.01, 0]), loss=Huber(), penalty=L1(), n=(100, 1e3, 1e4))
+    (distance,) = result.conclusions["limit law"].parts
+    assert "too small to keep its sign" in distance.reason
+    assert distance.rungs[-1].replications <= 32
+    assert result.conclusions["consistency"].verdict == "holds"
+    assert not denied(result)
 
 
 def test_hubers_location_and_scale():

@@ -7,6 +7,7 @@ from scipy import stats
 import rootn
 from rootn import designs
 from rootn.checks.path.experiment import set_up
+from rootn.designs.columns import Atoms
 from rootn.estimators import L1, Contrast, Squared
 
 TABLE = designs.from_table(*designs.linear([1, 0], noise=stats.t(5)).sample(4000, 0))
@@ -44,3 +45,18 @@ def test_an_audit_climbs_past_rows_on_which_the_score_is_not_yet_normal(as_contr
     score = result.conclusions["limit law"].parts[1]
     assert result.verdict == "holds"
     assert [rung.n for rung in score.rungs] == [1000, 10**6]
+
+
+@pytest.mark.parametrize("n", [10_000, 30_000, 10**6, 10**9])
+def test_the_counts_of_many_rows_are_multinomial(n):
+    rows = 10_000
+    counts = Atoms(np.ones((rows, 1)), np.zeros(rows)).counts(40, n, np.random.default_rng(n))
+    assert np.all(counts.sum(axis=1) == n)
+
+    def gap(law):
+        values, seen = np.unique(counts, return_counts=True)
+        return np.abs(seen.cumsum() / counts.size - law.cdf(values)).max()
+
+    mean = n / rows
+    assert gap(stats.binom(n, 1 / rows)) < 0.004 < gap(stats.poisson(mean + 0.03 * mean**0.5))
+    assert counts.mean(axis=0).var() == pytest.approx(mean / 40, rel=0.06)
