@@ -70,8 +70,8 @@ class _Table:
             return
         z = np.empty((len(columns) + 1, len(columns[0])), np.float32)
         z[0] = 1
-        for j, column in enumerate(columns):
-            z[1 + j] = column - self.centres[j]
+        for i, column in enumerate(columns):
+            z[1 + i] = column - self.centres[i]
         z[1:] *= self.shrinkage
         yield _monomials(z, recipe.degree)
         if recipe.degree == 3:

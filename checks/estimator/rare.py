@@ -31,7 +31,8 @@ def constants(batched: bool, data: Any, n: int, size: int, truth: Array) -> Arra
     values = np.hstack(found)
     fixed = np.isfinite(values)
     code = np.where(fixed, values, np.pi) @ np.cos(1 + np.arange(values.shape[1]))
-    return np.c_[code, fixed.any(axis=1), fixed.any(axis=1) & fixed.all(axis=1)]
+    some = fixed.any(axis=1)
+    return np.column_stack([code, some, some & fixed.all(axis=1)])
 
 
 def are_dormant(data: Replications, fits: Replications, random: bool) -> bool:

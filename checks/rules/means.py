@@ -13,7 +13,16 @@ from rootn.checks.engine.experiment import LOW, MID, TOP, Replications
 from rootn.checks.engine.ladder import Ladder
 from rootn.checks.rules.base import WRONG_HOLDS
 from rootn.checks.rules.scores import Learner, Measured, Scores, Source
-from rootn.checks.rules.trend import Finding, Outcome, Trend, facts, refuted, trend, unsettled
+from rootn.checks.rules.trend import (
+    DECAYS,
+    Finding,
+    Outcome,
+    Trend,
+    facts,
+    refuted,
+    trend,
+    unsettled,
+)
 from rootn.checks.rules.wagers import Wagers
 from rootn.evidence import Evidence, Rung, Table, Verdict
 
@@ -173,7 +182,9 @@ class _Judge:
         large = [(w, w.outside) for w in self.wagers if w.size]
         for size in _doubling(min(most, 2**18)):
             found = self.trend(large, size)
-            if found.shrinking.any():
+            # After so many fits, one that still seems to fall will not be shown to be stuck.
+            falls = size >= 65_536 and (found.smaller & (found.decay > DECAYS[0])).all()
+            if falls or found.shrinking.any():
                 return self.shrinking(found)
             if found.stuck[worst := self.furthest(large, size)]:
                 if n := self.scouted():
@@ -247,7 +258,7 @@ class _Judge:
             if which.any() and not (self.statement.uniform or wagers.scores.searched):
                 found = [s.discrepancy(wagers.scores_at(s, size), size).value for s in (low, mid)]
                 way = np.sign(wagers.found.value)
-                if (way * np.array(found) < wagers.distance).all(axis=0)[which].any():
+                if (which & (way * np.array(found) < wagers.distance).all(axis=0)).any():
                     return True
         return False
 

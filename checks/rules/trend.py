@@ -76,7 +76,7 @@ def trend(sizes: Sequence[Measured], ladder: Sequence[int], effort: Array | floa
 def modal_share(rows: Array) -> Array:
     """For each column, the share of rows that have its most common value."""
     counts = [np.unique(column, return_counts=True)[1].max() for column in rows.T]
-    return np.array(counts) / len(rows)
+    return np.asarray(np.divide(counts, len(rows)))
 
 
 def dissolving(earlier: Array, later: Array) -> Mask:
