@@ -77,9 +77,10 @@ def _profiled(
 ) -> tuple[Array, Array]:
     """The path of the `kinked` coordinates alone, of which the others are a linear function."""
     free, kept = np.flatnonzero(~kinked), np.flatnonzero(kinked)
-    inverse, across = np.linalg.inv(gram[:, free[:, None], free]), gram[:, free[:, None], kept]
+    rows = gram.take(free, axis=1)
+    inverse, across = np.linalg.inv(rows.take(free, axis=2)), rows.take(kept, axis=2)
     follow, alone, pushed = inverse @ across, cross[:, None, free] @ inverse, inverse @ drift[free]
-    grams = gram[:, kept[:, None], kept] - across.mT @ follow
+    grams = gram.take(kept, axis=1).take(kept, axis=2) - across.mT @ follow
     crosses, drifts = cross[:, kept] - (alone @ across)[:, 0], drift[kept] - drift[free] @ follow
     at, own = _followed(packed(grams), packed(crosses), upto, kinked[kept], packed(drifts))
     others = alone - at[..., None] * pushed[:, None] / 2 - own @ follow.mT
