@@ -1,7 +1,5 @@
 """A ladder of sample sizes that climbs while the cost of a replication allows."""
 
-import os
-import time
 import tracemalloc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,6 +7,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from rootn.checks.engine.clock import processor_time
 from rootn.checks.engine.experiment import MID, TOP
 
 STEP, HIGHEST = 10, 10**8
@@ -45,9 +44,9 @@ def measured(run: Callable[[], object], size: int, block: int) -> Cost:
     """The cost of `run`, which makes `size` replications. The least time leaves out warming up."""
     times = []
     for _ in range(3):
-        start = _processor_time()
+        start = processor_time()
         run()
-        times.append(_processor_time() - start)
+        times.append(processor_time() - start)
     traced = tracemalloc.is_tracing()
     tracemalloc.start()
     try:
@@ -59,12 +58,6 @@ def measured(run: Callable[[], object], size: int, block: int) -> Cost:
         if not traced:
             tracemalloc.stop()
     return Cost(min(times) / size, peak * block / size)
-
-
-def _processor_time() -> float:
-    """With that of child processes, since a fit may call another program."""
-    spent = os.times()
-    return time.process_time() + spent.children_user + spent.children_system
 
 
 @dataclass

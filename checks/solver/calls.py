@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from rootn.arguments import Array, shown
+from rootn.checks.engine.clock import processor_time, unloaded
 from rootn.checks.solver.forms import REPRESENTATIONS, Forms, dense, represented
 from rootn.errors import InvalidArgument
 
@@ -48,6 +49,12 @@ class Answer:
     detail: str = ""
     warnings: tuple[str, ...] = ()
     traceback: str = ""
+    processor_seconds: float = 0.0
+
+    @property
+    def cost(self) -> float:
+        """What it takes of the budget."""
+        return unloaded(self.seconds, self.processor_seconds)
 
     @property
     def raised(self) -> bool:
@@ -100,7 +107,7 @@ def call(solver: Solver, request: Request, catch: type[BaseException] = Exceptio
     if history := [form for form in request.forms if form not in REPRESENTATIONS]:
         solver = solver.having_been(*history)  # type: ignore[attr-defined]
 
-    fits, misconduct, seconds, trace = None, ("", ""), 0.0, ""
+    fits, misconduct, seconds, busy, trace = None, ("", ""), 0.0, 0.0, ""
     with (
         warnings.catch_warnings(record=True) as caught,
         np.errstate(),
@@ -108,9 +115,9 @@ def call(solver: Solver, request: Request, catch: type[BaseException] = Exceptio
     ):
         warnings.simplefilter("always")
         try:
-            started = time.perf_counter()
+            before, started = processor_time(), time.perf_counter()
             result = solver(given["X"], given["y"], given["lambdas"], **keywords)
-            seconds = time.perf_counter() - started
+            seconds, busy = time.perf_counter() - started, processor_time() - before
             for name, array in given.items():
                 if not np.array_equal(dense(array), originals[name]):
                     raise _Misconduct("changes its inputs", f"it modified {name} in place")
@@ -125,7 +132,8 @@ def call(solver: Solver, request: Request, catch: type[BaseException] = Exceptio
             detail = f"{_brief(error)} (in {last.name}, line {last.lineno})"
             misconduct, trace = (f"raises {type(error).__name__}", detail), traceback.format_exc()
     said = {w.category.__name__: _brief(w.message) for w in reversed(caught)}
-    return Answer(fits, seconds, *misconduct, tuple(f"{k}: {v}" for k, v in said.items()), trace)
+    warned = tuple(f"{kind}: {message}" for kind, message in said.items())
+    return Answer(fits, seconds, *misconduct, warned, trace, busy)
 
 
 def _brief(message: object) -> str:

@@ -62,8 +62,8 @@ def beside_the_limit(survey: Survey, child: Child) -> tuple[Table, ...]:
         spent += time.thread_time() - started
         if len(found.optimum) < len(t):
             return np.full(2, np.nan)
-        survey.judge(trial := begin(child, found, 0)(), "the one set beside the limit law")
-        spent += np.inf if trial.answer.fits is None else trial.answer.seconds
+        survey.judge(trial := begin(child, found, 0)(), "drawn to compare with the limit law")
+        spent += np.inf if trial.answer.fits is None else trial.answer.cost
         if trial.answer.fits is None:
             return np.full(2, np.nan)
         fits = np.roll([trial.fits, trial.optimum], first, axis=2)

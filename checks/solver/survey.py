@@ -103,12 +103,13 @@ class Survey:
         trial, design = wait(), job.design
         if isinstance(design, Scenario):
             design = design.sent_in(trial.instance.forms)
-        seconds = trial.answer.seconds
-        self.marks.append(Mark(job.number, job.n, trial.error, seconds))
+        seconds = trial.answer.cost
+        self.marks.append(Mark(job.number, job.n, trial.error, trial.answer.seconds))
         self.judge(trial, design)
         if self.baseline and (old := self.baseline.meet(self.marks[-1], job.solved, trial.seed)):
             if self.baseline.subject:
-                seconds = max(seconds, old.seconds)
+                # The two run side by side, under the same load.
+                seconds *= max(1, old.seconds / max(trial.answer.seconds, 1e-6))
             if self.gate:
                 self.gate.judge(Failure(design, trial, old.error), job.solved, subject, child)
         # The first path in each form pays for imports and compilation.
