@@ -52,22 +52,22 @@ def stationarity(
             out[r, t] = worst
 
 
-@kernel(void(reads(3), reads(2), reads(1), reads(3), float64, writes(3), writes(3)), allocates=True)
+@kernel(void(reads(3), reads(2), reads(1), reads(3), float64, writes(1), writes(3), writes(3)))
 def quadratic_gradients(
     grams: Array,
     crosses: Array,
     squares: Array,
     coef: Array,
     cap: float,
+    norm: Array,
     gradient: Array,
     size: Array,
 ) -> None:
     """The gradient of φ'Gφ − 2c'φ at each fit, and the size of its terms.
 
-    The fit counts for at most `cap` times the response.
+    The fit counts for at most `cap` times the response. `norm` is room for the columns' norms.
     """
     p = coef.shape[2]
-    norm = np.empty(p)
     for r in range(len(coef)):
         gram, cross = grams[r % len(grams)], crosses[r % len(crosses)]
         response = math.sqrt(squares[r % len(squares)])

@@ -112,7 +112,8 @@ def quadratic_gradients(
     gradient, size = np.empty(coef.shape), np.empty(coef.shape)
     square = np.zeros(1) if moments.square is None else packed(moments.square)
     gram, cross = packed(moments.gram), packed(moments.cross)
-    conditions.quadratic_gradients(gram, cross, square, coef, cap, gradient, size)
+    norm = np.empty(coef.shape[2])
+    conditions.quadratic_gradients(gram, cross, square, coef, cap, norm, gradient, size)
     return gradient, size
 
 

@@ -179,10 +179,12 @@ def _follow(
 
 
 @kernel(
-    int64(reads(3), reads(2), reads(2), reads(1, boolean), float64, writes(2), writes(3)),
-    allocates=True,
+    int64(
+        *(reads(3), reads(2), reads(2), reads(1, boolean), float64, writes(2), writes(3)),
+        *(writes(1), writes(2), writes(2), writes(1, int64), writes(2)),
+    )
 )
-def follow_paths(
+def _follow_each(
     grams: Array,
     crosses: Array,
     drifts: Array,
@@ -190,15 +192,14 @@ def follow_paths(
     upto: float,
     at: Array,
     coef: Array,
+    falling_at: Array,
+    falling: Array,
+    factor: Array,
+    order: Indices,
+    scratch: Array,
 ) -> int:
-    """Fill in rising knots, padded with the last. A path that does not fit is NaN.
-
-    Returns the most knots that a path has, or more than there is room for if one does not fit.
-    """
     short_loops()
     replications, room, p = coef.shape
-    factor, scratch, order = np.empty((p, p)), np.empty((_ROWS, p)), np.empty(p, np.int64)
-    falling_at, falling = np.empty(room), np.empty((room, p))
     most = 1
     for r in range(replications):
         gram, cross = grams[r % len(grams)], crosses[r % len(crosses)]
@@ -213,6 +214,28 @@ def follow_paths(
             for j in range(p):
                 coef[r, k, j] = falling[source, j] if knots else math.nan
     return most
+
+
+def follow_paths(
+    grams: Array,
+    crosses: Array,
+    drifts: Array,
+    penalised: Mask,
+    upto: float,
+    at: Array,
+    coef: Array,
+) -> int:
+    """Fill in rising knots, padded with the last. A path that does not fit is NaN.
+
+    Returns the most knots that a path has, or more than there is room for if one does not fit.
+    """
+    # Arrays that are made here need no reference counts there, which are slow to compile.
+    _, room, p = coef.shape
+    factor, scratch, order = np.empty((p, p)), np.empty((_ROWS, p)), np.empty(p, np.int64)
+    return _follow_each(
+        grams, crosses, drifts, penalised, upto, at, coef,
+        np.empty(room), np.empty((room, p)), factor, order, scratch,
+    )  # fmt: skip
 
 
 @kernel(void(reads(2), reads(3), reads(2), writes(3)))
