@@ -119,13 +119,19 @@ def check_bootstrap(
         # Over data sets its law is a mixture, whose far tails settle too slowly to be judged.
         found, off = law(study.ladder.sizes)
         check, scores = "law of the resampled error", found.scores(tails=False)
-        return Means(check, scores, paired, patience=0.25, explained=off > usual.sd)
+        if off <= usual.sd:
+            return Means(check, scores, paired, patience=0.25)
+        # The score for an sd is not linear in it.
+        sd = float(np.mean(Law(found.draws, found.names, usual).sd().width / found.sd().width))
+        mean = usual.mean / found.tolerances.mean
+        shares = {"sd": sd, "mean": mean, "correlation": mean}
+        return Means(check, scores, paired, patience=0.25 * sd, usual=shares)
 
     def independent() -> Means:
         found, off = law(study.ladder.sizes)
         scores = _covariances(found, usual.shape / 5 + off / 4)
         check, source = "independence from the data", control.sources(fits)
-        return Means(check, [scores], source, patience=0.25, explained=off > usual.sd)
+        return Means(check, [scores], source, patience=0.25, usual={} if off > usual.sd else None)
 
     rules: list[Rule] = [study.means(same_law, fits), study.means(independent, fits)]
     return study.judge("bootstrap", fits, rules, until_one_fails=True, excuse=excuse)

@@ -37,11 +37,27 @@ def constants(batched: bool, data: Any, n: int, size: int, truth: Array) -> Arra
 
 def are_dormant(data: Replications, fits: Replications, random: bool) -> bool:
     """From the `constants` of the data. Those that never vary count only if they are `random`."""
-    if modal_share(fits.at(MID, 64)).max() <= 0.5 or data.at(MID, 64)[:, 1].mean() <= 0.5:
+    if modal_share(fits.at(MID, 64)).max() <= 0.5:
         return False
-    if modal_share(data.at(MID, 64))[0] <= 0.5:
+    if _are_waking(fits):
+        return True
+    if data.at(MID, 64)[:, 1].mean() <= 0.5 or modal_share(data.at(MID, 64))[0] <= 0.5:
         return False
     if dissolving(data.at(MID, _DRAWS)[:, :1], data.at(TOP, _DRAWS)[:, :1])[0]:
         return True
     ends = (data.at(rung, _DRAWS) for rung in (TOP, LOW))
     return random and all(min(modal_share(end)[0], end[:, 2].mean()) > _ALWAYS for end in ends)
+
+
+def _are_waking(fits: Replications) -> bool:
+    """Whether most data sets give one and the same fit, and exceptions multiply with n.
+
+    That shows an event which is rare among data that vary. A yes or a no cannot show it.
+    """
+
+    def exceptions(rung: int, size: int) -> int:
+        return size - int(np.unique(fits.at(rung, size), axis=0, return_counts=True)[1].max())
+
+    if exceptions(MID, 64) >= 32 or np.isin(fits.at(TOP, 64), [0, 1]).all():
+        return False
+    return exceptions(TOP, _DRAWS) >= 3 * (exceptions(MID, _DRAWS) + 1)

@@ -260,8 +260,10 @@ class Study:
                     findings.append(rule(share / ATTEMPTS))
                     if until_one_fails and findings[-1].evidence.verdict is Verdict.FAILS:
                         break
-                parts[:] = [replace(f.evidence, wrong_fails=share) for f in findings]
-                failed = any(part.verdict is Verdict.FAILS for part in parts)
+                found = [replace(f.evidence, wrong_fails=share) for f in findings]
+                failed = any(part.verdict is Verdict.FAILS for part in found)
+                cut_short = parts and self.budget.spent and not failed
+                parts[:] = list(map(_with_earlier, found, parts)) if cut_short else found
                 if failed or not (any(f.climb for f in findings) and self.ladder.climb()):
                     return
 
@@ -294,6 +296,14 @@ class Study:
             return measured(lambda: fits.statistic(self._draw(n, size, rng)), size, self.batch or 1)
         except Exception:
             return Cost(math.nan, math.nan)
+
+
+def _with_earlier(part: Evidence, earlier: Evidence) -> Evidence:
+    """What the ladder before had shown, where the budget has left this one undecided."""
+    if part.verdict is not Verdict.UNDECIDED:
+        return part
+    reason = f"{earlier.reason}. On the next ladder, {part.reason}"
+    return replace(earlier, verdict=part.verdict, reason=reason, facts=part.facts)
 
 
 def _together(check: str, parts: Sequence[Evidence]) -> Evidence | None:

@@ -1,7 +1,7 @@
 """The rule for laws, standard errors and probabilities: bounded scores must have given means."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
@@ -48,8 +48,9 @@ class Means:
     uniform: bool = False
     #: Distances of rows from the claim, where they are too great for bounded scores to follow.
     remote: Callable[[Array], Array] | None = None
-    #: Whether a remainder that is known to vanish accounts for anything inside the tolerance.
-    explained: bool = False
+    #: Where tolerances are widened for a remainder that may be there: the share of each, by `what`,
+    #: that is usual. No more is allowed unless some discrepancy is seen to shrink.
+    usual: Mapping[str, float] | None = None
     #: What to show along the ladder, and its value under the claim.
     statistic: str = ""
     target: float = 0.0
@@ -106,14 +107,14 @@ class _Judge:
                 detectable="; ".join(errors),
                 tables=(Table("Precision reached", header, tuple(w.row() for w in wagers)),),
             )
-        return Finding(evidence, 0 < outcome.higher < _HOPELESS)
+        return Finding(evidence, bool(outcome.higher))
 
     def decide(self) -> Outcome:
         width = self.top.rows(64).shape[1]
         most = self.most or min(MOST_FITS, _MOST_CELLS // width)
         for size in looks(most):
             for wagers in self.wagers:
-                if not wagers.within or wagers.hinted.any():
+                if not wagers.within or self.doubtful(wagers).any():
                     wagers.look(size)
             self.size = size
             if outcome := self.weigh(most):
@@ -136,9 +137,9 @@ class _Judge:
         if len(wagers) == len(self.wagers) and all(w.within for w in wagers):
             return self.within()
         # A remainder that takes up half the tolerance is cheaper to climb from than to bound.
-        large = [(w, w.clear_of(0) & (w.distance > 0.5)) for w in wagers]
         outside = any(w.clear_of(1).any() for w in wagers)
-        if self.statement.explained and not outside:
+        large = [(w, w.outside if outside else w.clear_of(0) & (w.distance > 0.5)) for w in wagers]
+        if self.statement.usual is not None and not outside:
             return None
         if self.size >= 1024 and any(which.any() for _, which in large):
             found = self.trend(large, 2 ** int(math.log2(self.size / 4)))
@@ -161,16 +162,24 @@ class _Judge:
             if wagers.size < self.size and not wagers.scores.binary:
                 wagers.look(self.size)
         at = f"at n = {self.sizes[TOP]:.3g} {self.worst().seen()}"
-        hinted = [(w, w.hinted) for w in self.wagers]
-        if self.statement.explained or not any(which.any() for _, which in hinted):
+        hinted = [(w, self.doubtful(w)) for w in self.wagers]
+        if not any(which.any() for _, which in hinted):
             return Outcome(Verdict.HOLDS, at)
         for size in _doubling(max(self.size, 1024)):
             found = self.trend(hinted, size)
-            if found.smaller.all() and not self.crossed(hinted, size):
+            shrinks = found.smaller.any() if self.statement.usual else found.smaller.all()
+            if shrinks and not self.crossed(hinted, size):
                 return Outcome(Verdict.HOLDS, f"{at}, and what can be measured is shrinking")
-        if found.stuck.any() and any((w.hinted & w.clear_of(0, 6)).any() for w in self.wagers):
+        if found.stuck.any() and any((which & w.clear_of(0, 6)).any() for w, which in hinted):
             return self.near_the_edge()
         return None
+
+    def doubtful(self, wagers: Wagers) -> Mask:
+        """The discrepancies inside the tolerance whose trend decides."""
+        if self.statement.usual is None:
+            return wagers.hinted
+        share = self.statement.usual.get(wagers.scores.what, math.inf)
+        return np.asarray(wagers.distance + 3 * wagers.found.error > share)
 
     def beyond(self, most: int) -> Outcome:
         """The outcome when a discrepancy at the top is certified to be beyond the tolerance."""
@@ -204,18 +213,23 @@ class _Judge:
             return self.shrinking(found)
         if found.growing.any():
             return unsettled(f"{worst.seen()}, and it grows with n")
-        if self.statement.explained:
-            return unsettled(f"{worst.seen()}, in part through a remainder that vanishes", 100)
+        if self.statement.usual is not None:
+            return unsettled(f"{worst.seen()} for a remainder, but is not seen to shrink", 100)
         tighter = worst.scores.tolerance * worst.distance.max() / 3
         reason = f"{worst.seen()}: it is not seen to shrink, nor to be beyond the tolerance"
         return Outcome(Verdict.UNDECIDED, reason, f"tolerance={tighter:.1g}, which can refute it")
 
     def shrinking(self, found: Trend) -> Outcome:
-        decay = float(
-            np.nan_to_num(found.decay[found.shrinking | found.smaller]).clip(0.04, 1).min()
-        )
-        higher = min(_HOPELESS, (3 * self.worst().distance.max()) ** (1 / decay))
-        return unsettled(f"{self.worst().seen()}, but it shrinks, about as n^-{decay:.2g}", higher)
+        worst, which = self.worst(), found.shrinking | found.smaller
+        decay = float(np.nan_to_num(found.decay[which]).clip(0.04, 1).min())
+        higher = (3 * worst.distance.max()) ** (1 / decay)
+        if found.quickening[which].any():
+            return unsettled(f"{worst.seen()}, but it shrinks ever faster", min(higher, 100))
+        reason = f"{worst.seen()}, but it shrinks, about as n^-{decay:.2g}"
+        if higher < _HOPELESS:
+            return unsettled(reason, higher)
+        needs = "constants under which it shrinks faster: at this pace no ladder is high enough"
+        return Outcome(Verdict.UNDECIDED, reason, needs)
 
     def stopped(self, allowed: budget.Budget) -> Outcome:
         reached = f"{allowed.reason} after {self.fits.count(TOP):,} replications at the top rung"

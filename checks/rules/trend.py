@@ -33,6 +33,8 @@ class Trend(NamedTuple):
     ruled_out: Array
     #: The exponent of its decay over the last step.
     decay: Array
+    #: Falling by more at each step, as no power does. Its `decay` then foretells nothing.
+    quickening: Mask
 
 
 def trend(sizes: Sequence[Measured], ladder: Sequence[int], effort: Array | float) -> Trend:
@@ -68,9 +70,9 @@ def trend(sizes: Sequence[Measured], ladder: Sequence[int], effort: Array | floa
     shrinking = (by_mid < -3.3) | (lasting & (excess(mid, 1) < -3.3))
     stuck = (by_mid > -2) & (flat | (late <= DECAYS[0]) | (levelling & (effort >= 0.5)))
     stuck &= ~shrinking
-    return Trend(
-        shrinking, ~stuck & (shrinking | (by_low < -3)), stuck, excess(mid, 1) > 3.3, overall, decay
-    )
+    smaller = ~stuck & (shrinking | (by_low < -3))
+    quickening = mid.value - top.value - before > np.hypot(top.error, 2 * mid.error)
+    return Trend(shrinking, smaller, stuck, excess(mid, 1) > 3.3, overall, decay, quickening)
 
 
 def modal_share(rows: Array) -> Array:
