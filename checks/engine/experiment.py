@@ -13,6 +13,7 @@ from threadpoolctl import ThreadpoolController
 from rootn.arguments import Array, finite_array, shown, whole
 from rootn.checks.engine import budget
 from rootn.checks.engine.progress import Counted, tracked
+from rootn.checks.engine.rows import Rows
 from rootn.checks.engine.seeds import Stream
 from rootn.checks.engine.workers import parallel
 from rootn.errors import InvalidArgument
@@ -40,6 +41,15 @@ class Block(NamedTuple):
     """A row of statistics for each replication, and any error that made some of them NaN."""
 
     values: Array
+    error: str = ""
+
+
+@dataclass
+class _Drawn:
+    """The replications at one n, how many of them gave no value, and the first error."""
+
+    rows: Rows = field(default_factory=Rows)
+    lost: int = 0
     error: str = ""
 
 
@@ -83,7 +93,7 @@ class Replications:
     stream: Stream
     statistic: Callable[[Any], Array | Block]
     reduce: Callable[[int, Array], Array] = lambda n, values: values
-    _drawn: dict[int, Block] = field(default_factory=dict)
+    _drawn: dict[int, _Drawn] = field(default_factory=dict)
 
     @property
     def ladder(self) -> tuple[int, ...]:
@@ -102,12 +112,12 @@ class Replications:
         """The same statistics, times n^power."""
         return replace(self, reduce=lambda n, values: self.reduce(n, values) * float(n) ** power)
 
-    def at(self, rung: int, size: int) -> Array:
-        """The first `size` replications at a rung."""
+    def at(self, rung: int, size: int, start: int = 0) -> Array:
+        """The first `size` replications at a rung, less the first `start`."""
         if self.count(rung) < size:
             self._draw(rung, size)
         n = self.ladder[rung]
-        return self.reduce(n, self._drawn[n].values[:size])
+        return self.reduce(n, self._drawn[n].rows.between(start, size))
 
     def on(self, ladder: Sequence[int]) -> "Replications":
         """The same replications, along another ladder."""
@@ -125,15 +135,12 @@ class Replications:
             tasks.append(Task(partial(_within, allowed, self.statistic), n, length, stream))
             start += length
         step = f"{size:,} replications at n = {n:.3g}"
-        blocks = [self._drawn[n]] if n in self._drawn else []
-        try:
-            for task, found in zip(tasks, experiment.run(step, tasks), strict=True):
-                values, error = found if isinstance(found, Block) else (found, "")
-                blocks.append(Block(_rows(values, task.size), error))
-        finally:
-            if blocks:
-                parts, errors = zip(*blocks, strict=True)
-                self._drawn[n] = Block(np.concatenate(parts), next(filter(None, errors), ""))
+        drawn = self._drawn.setdefault(n, _Drawn())
+        for task, found in zip(tasks, experiment.run(step, tasks), strict=True):
+            values, error = found if isinstance(found, Block) else (found, "")
+            drawn.rows.append(rows := _rows(values, task.size))
+            drawn.lost += int(np.isinf(rows).any(axis=1).sum())
+            drawn.error = drawn.error or error
 
     def everywhere(self, size: int) -> tuple[Array, Callable[[int], str]]:
         """`size` replications of every rung in turn, and a function that names one by its index."""
@@ -142,7 +149,7 @@ class Replications:
 
     def count(self, rung: int) -> int:
         n = self.ladder[rung]
-        return len(self._drawn[n].values) if n in self._drawn else 0
+        return self._drawn[n].rows.count if n in self._drawn else 0
 
     def error(self, rung: int) -> str:
         """The first error that a replication at this rung raised."""
@@ -151,10 +158,10 @@ class Replications:
     def notes(self) -> tuple[str, ...]:
         """What went wrong in any replication."""
         notes = [
-            f"{lost} of {len(values)} replications at n = {n:.3g} gave no finite or certified "
-            f"value. They count as infinitely far. {error}".strip()
-            for n, (values, error) in sorted(self._drawn.items())
-            if (lost := int(np.isinf(values).any(axis=1).sum()))
+            f"{drawn.lost} of {drawn.rows.count} replications at n = {n:.3g} gave no finite or "
+            f"certified value. They count as infinitely far. {drawn.error}".strip()
+            for n, drawn in sorted(self._drawn.items())
+            if drawn.lost
         ]
         return tuple(notes)
 

@@ -5,7 +5,7 @@ three independent copies of one law (Bücher and Kojadinovic, 2019).
 """
 
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -25,7 +25,7 @@ from rootn.checks.estimator.study import (
     checked_function,
 )
 from rootn.checks.rules.means import Means
-from rootn.checks.rules.scores import Sample, Scores, Source
+from rootn.checks.rules.scores import Reader, Sample, Scores, Source
 from rootn.errors import InvalidArgument
 from rootn.evidence import Evidence
 
@@ -109,11 +109,11 @@ def check_bootstrap(
 
     @cache
     def paired(n: int) -> Source:
-        def columns(start: int) -> Callable[[int], Array]:
-            return lambda count: fits.on([n]).at(0, count)[:, start : start + p]
+        def columns(first: int) -> Reader:
+            return lambda start, stop: fits.on([n]).at(0, stop, start)[:, first : first + p]
 
         plan = [Sample(columns(p), paired=columns(0))]
-        return Source(n, columns(p), lambda size: [plan])
+        return Source(n, partial(columns(p), 0), lambda size: [plan])
 
     def same_law() -> Means:
         # Over data sets its law is a mixture, whose far tails settle too slowly to be judged.

@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from rootn.arguments import Array
 from rootn.checks.engine.experiment import Replications
 from rootn.checks.estimator.features import Features, Recipe
 from rootn.checks.estimator.study import Statistic, Study
-from rootn.checks.rules.scores import Plan, Sample, Source
+from rootn.checks.rules.scores import Plan, Reader, Sample, Source
 
 #: The fits from which a control is learned, or on which a given one is tried.
 PILOT = 512
@@ -43,15 +43,15 @@ Controls = Callable[[int], Control | None]
 def sources(
     fits: Replications,
     controls: Controls | None = None,
-    reference: Callable[[int], Array] | None = None,
+    reference: Reader | None = None,
     draws_per_fit: int = 12,
 ) -> Callable[[int], Source]:
     """The ways to measure the fits at each n, against any `reference` draws of their limit."""
 
     @cache
     def source(n: int) -> Source:
-        def rows(runs: Replications, skipped: int = 0) -> Callable[[int], Array]:
-            return lambda count: runs.on([n]).at(0, skipped + count)[skipped:]
+        def rows(runs: Replications, skipped: int = 0) -> Reader:
+            return lambda start, stop: runs.on([n]).at(0, skipped + stop, skipped + start)
 
         def after_pilot(size: int) -> int:
             return max(0, size - PILOT)
@@ -63,7 +63,7 @@ def sources(
             return round(min(draws_per_fit, 0.4 / (found.left + 1e-9))) * after_pilot(size)
 
         def references(size: int) -> int:
-            return max(2, 8 // math.isqrt(rows(fits)(1).size)) * (size + draws(size))
+            return max(2, 8 // math.isqrt(rows(fits)(0, 1).size)) * (size + draws(size))
 
         limit = [Sample(reference, references, sign=-1)] if reference else []
         plain = [Sample(rows(fits)), *limit]
@@ -75,7 +75,10 @@ def sources(
             gaps = Sample(rows(fits, PILOT), after_pilot, rows(found.paired, PILOT))
             return [gaps, Sample(rows(found.draws), draws), *limit]
 
-        return Source(n, rows(fits), lambda size: [plain, controlled()] if draws(size) else [plain])
+        def plans(size: int) -> list[Plan]:
+            return [plain, controlled()] if draws(size) else [plain]
+
+        return Source(n, partial(rows(fits), 0), plans)
 
     return source
 

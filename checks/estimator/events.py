@@ -88,17 +88,27 @@ def check_size(
 
     given, lowest = study.replicate("size", outcomes), study.ladder.sizes[:1]
 
-    def p_values(rows: Array) -> Array:
-        """The p-values of a test that is far off are all 0 at a high n, but not at a low one."""
-        underflows = not _unmarked(rows).any() and not _decided(given.on(lowest).at(0, 64))
-        return _unmarked(rows) if underflows else _p_values(level, rows)
+    def gives_p_values() -> bool:
+        """Those of a test that is far off are all 0 at a high n, but not at a low one."""
+        return not _decided(given.on(lowest).at(0, 64))
+
+    def p_values(n: int, rows: Array) -> Array:
+        """With a rejection as 0. The first outcomes at n tell how to read them all."""
+        runs, values = given.on([n]), _unmarked(rows)
+        first = runs.at(0, min(runs.count(0), 4096))
+        underflows = not _unmarked(first).any() and gives_p_values()
+        if underflows or not _are_decisions(level, first):
+            return values
+        return np.where(values == np.inf, values, 1 - values)
 
     def remote(rows: Array) -> Array:
-        """Of the normal statistic that has the typical p-value."""
+        """Of the normal statistic that has the typical p-value. Decisions show none."""
+        if _decided(rows) and not gives_p_values():
+            return np.zeros(1)
         typical = -ndtri(np.median(rows, axis=0).clip(1e-300, 1) / 2)
         return np.atleast_1d(far_from_one(typical / 0.6745).max())
 
-    fits = given.view(p_values)
+    fits = replace(given, reduce=p_values)
     scores = chances("size", [""], _or_lost(level, lambda rows: rows <= level), level, tolerance)
     scores = replace(scores, sides=(True, not at_least))
     source = control.sources(fits)
@@ -123,14 +133,14 @@ def _ambiguous(value: float) -> InvalidArgument:
     return InvalidArgument("test", problem, "Return True to reject, and False otherwise")
 
 
-def _p_values(level: float, outcomes: Array) -> Array:
-    """A test's outcomes, with a rejection as 0. The values tell: min(1, 2 * p) may be an int."""
+def _are_decisions(level: float, outcomes: Array) -> bool:
+    """The values tell, and not their type: min(1, 2 * p) may be an int."""
     values, decided = _unmarked(outcomes), _decided(outcomes)
     # Either reading would make the test absurd, or else nearly right.
     doubtful = (outcomes == 1).mean() if decided else (values == 0).mean() * (values == 1).any()
     if len(values) >= 64 and doubtful > 0.75 and level < 0.5:
         raise _ambiguous(float(decided))
-    return np.where(values == np.inf, values, 1 - values) if decided else values
+    return decided
 
 
 def check_coverage(

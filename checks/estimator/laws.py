@@ -183,7 +183,9 @@ class Law:
             z = self.z(rows)
             return np.asarray(np.abs(np.c_[sums_and_differences(z), np.abs(z).max(axis=1)]))
 
-        points = np.sort(sizes(self.draws[:512]), axis=0)[[128, 384]] + self.tolerances.slack
+        some = np.vstack([sizes(rows) for rows in np.split(self.draws[:512], 8)])
+        some.sort(axis=0)
+        points = some[[128, 384]] + self.tolerances.slack
         names = [*pair_names(self.names, "+", "−"), "the largest entry"]
         names = [f"the size of {name}, {side}" for side in ("low", "high") for name in names]
 
@@ -248,7 +250,8 @@ class Law:
         width: Array | float,
         tolerance: float,
     ) -> Scores:
-        centre = of(self.draws[:2048]).mean(axis=0)
+        parts = np.array_split(self.draws[:2048], 16)
+        centre = sum(of(rows).sum(axis=0) for rows in parts) / sum(map(len, parts))
         return Scores(what, names, of, least, greatest, centre, np.maximum(width, 1e-9), tolerance)
 
     def _spreads(

@@ -1,7 +1,6 @@
 """The limit law of any estimator."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from operator import itemgetter
 from typing import Any, Unpack
@@ -10,6 +9,7 @@ import numpy as np
 
 from rootn.arguments import Array, finite_array, number, shown
 from rootn.checks.engine.experiment import TOP, Replications
+from rootn.checks.engine.rows import MOST_HELD, Rows
 from rootn.checks.estimator import control
 from rootn.checks.estimator.laws import Law, Tolerances
 from rootn.checks.estimator.study import Estimator, Options, Sampler, Study, Truth, checked_function
@@ -18,6 +18,7 @@ from rootn.checks.rules.decay import tends_to_zero
 from rootn.checks.rules.law import Reference, difference_plot
 from rootn.checks.rules.means import Means
 from rootn.checks.rules.pictures import histogram
+from rootn.checks.rules.scores import Reader
 from rootn.errors import InvalidArgument
 from rootn.evidence import Evidence, Plot
 
@@ -58,7 +59,7 @@ def check_limit(
     if influence is not None:
         tolerances = Tolerances(*map(min, tolerances, Tolerances.all_at(_LOOSEST)))
     layout, reference = (_draws(limit, study, name) for name in ("layout", "limit"))
-    law = Law(layout(_LAYOUT_DRAWS), study.names, tolerances)
+    law = Law(layout(0, _LAYOUT_DRAWS), study.names, tolerances)
 
     def error(data: Any, n: int, size: int, truth: Array) -> Array:
         return study.errors(estimator, data, size, truth) * math.pow(n, rate)
@@ -93,8 +94,8 @@ def _rounded(gaps: Array) -> Array:
     return np.where(np.abs(gaps) <= 1e-6, 0.0, gaps)
 
 
-def _draws(limit: Any, study: Study, name: str) -> Callable[[int], Array]:
-    """The first so many of a stream of draws from the limit."""
+def _draws(limit: Any, study: Study, name: str) -> Reader:
+    """A stream of draws from the limit."""
 
     def draw(size: int, rng: np.random.Generator) -> Array:
         if hasattr(limit, "rvs"):
@@ -113,17 +114,15 @@ def _draws(limit: Any, study: Study, name: str) -> Callable[[int], Array]:
         return finite_array("limit", np.reshape(draws, (size, study.width)), (size, study.width))
 
     # A limit may be dear to set up, so it is asked for few, large blocks.
-    kept = [np.empty((0, study.width))]
+    kept, most = Rows(), min(65_536, MOST_HELD // study.width)
 
-    def first(count: int) -> Array:
-        blocks = [kept[0]]
-        while (start := sum(map(len, blocks))) < count:
-            rng = study.stream.child(name, start).generator()
-            blocks.append(draw(min(max(_LAYOUT_DRAWS, start // 2), 65_536), rng))
-        kept[0] = np.concatenate(blocks) if blocks[1:] else kept[0]
-        return kept[0][:count]
+    def between(start: int, stop: int) -> Array:
+        while kept.count < stop:
+            rng = study.stream.child(name, kept.count).generator()
+            kept.append(draw(min(max(_LAYOUT_DRAWS, kept.count // 2), most), rng))
+        return kept.between(start, stop)
 
-    return first
+    return between
 
 
 def _plots(law: Law, fits: Replications) -> tuple[Plot, ...]:

@@ -11,6 +11,7 @@ from rootn.arguments import Array, Mask
 from rootn.checks.engine import budget
 from rootn.checks.engine.experiment import LOW, MID, TOP, Replications
 from rootn.checks.engine.ladder import Ladder
+from rootn.checks.engine.rows import MOST_HELD
 from rootn.checks.rules.base import WRONG_HOLDS
 from rootn.checks.rules.scores import Learner, Measured, Scores, Source
 from rootn.checks.rules.trend import (
@@ -153,7 +154,7 @@ class _Judge:
         return None
 
     def within(self) -> Outcome | None:
-        lost = np.isinf(self.top.rows(self.size)).any(axis=1).mean()
+        lost = self.lost()
         if lost > _FEW_LOST:
             reason = f"the rest agree, but {lost:.1%} of fits gave no value. {self.fits.error(TOP)}"
             return Outcome(Verdict.UNDECIDED, reason.strip(), "a fit that gives a value")
@@ -174,6 +175,11 @@ class _Judge:
             return self.near_the_edge()
         return None
 
+    def lost(self) -> float:
+        """The share of fits that gave no value."""
+        rows = self.top.rows(min(self.size, MOST_HELD // self.top.rows(1).size))
+        return float(np.isinf(rows).any(axis=1).mean())
+
     def doubtful(self, wagers: Wagers) -> Mask:
         """The discrepancies inside the tolerance whose trend decides."""
         if self.statement.usual is None:
@@ -184,7 +190,7 @@ class _Judge:
     def beyond(self, most: int) -> Outcome:
         """The outcome when a discrepancy at the top is certified to be beyond the tolerance."""
         seen = self.worst().seen()
-        if np.isinf(self.top.rows(self.size)).any(axis=1).all():
+        if self.lost() == 1:
             return Outcome(Verdict.UNDECIDED, "no fit gave a value", "a fit that gives a value")
         if self.returning():
             return unsettled(f"{seen}, but the estimates are closing in from afar", 100)

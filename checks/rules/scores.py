@@ -2,15 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from rootn.arguments import Array
+from rootn.checks.engine.rows import MOST_HELD
 from rootn.checks.rules import betting
 from rootn.checks.rules.betting import Moments
 
 _CELLS = 2**17  # of scores at once, to stay in the cache
+#: rows(start, stop) gives those rows of a sample.
+Reader: TypeAlias = Callable[[int, int], Array]
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,21 +105,30 @@ class Sample:
     Its part in a discrepancy is its mean score, less that of any `paired` rows, times `sign`.
     """
 
-    rows: Callable[[int], Array]
+    rows: Reader
     count: Callable[[int], int] = int
-    paired: Callable[[int], Array] | None = None
+    paired: Reader | None = None
     sign: int = 1
-    _sums: dict[Scores, dict[int, Moments]] = field(default_factory=dict)
+    _sums: WeakKeyDictionary[Scores, dict[int, Moments]] = field(default_factory=WeakKeyDictionary)
 
     def between(self, scores: Scores, start: int, stop: int) -> Moments:
         """The moments of the rows that go with the fits from `start` to `stop`."""
         first, last = self.count(start), self.count(stop)
-        paired = None if self.paired is None else self.paired(last)[first:]
-        found = scores.moments(self.rows(last)[first:], paired)
+
+        def part(start: int, stop: int) -> Moments:
+            paired = self.paired(start, stop) if self.paired else None
+            return scores.moments(self.rows(start, stop), paired)
+
+        # Asking for the last row first draws them all in one go.
+        step = MOST_HELD // self.rows(last - 1, last).shape[1]
+        parts = (part(row, min(row + step, last)) for row in range(first, last, step))
+        found = reduce(Moments.plus, parts)
         found = found if self.sign > 0 else found.negated()
         known = self._sums.setdefault(scores, {})
         if first == 0 or first in known:
             known[last] = known[first].plus(found) if first else found
+        if len(known) > max(3, _CELLS // len(scores.names)):
+            del known[next(iter(known))]
         return found
 
     def up_to(self, scores: Scores, fits: int) -> Moments:

@@ -126,3 +126,21 @@ def test_an_m_that_falls_slowly_against_n_refutes_nothing(exponent, threshold):
     )
     assert evidence.verdict == "undecided"
     assert "a higher ladder" in evidence.facts["needs"]
+
+
+@pytest.mark.parametrize(("sd", "rate"), [(0.83, 0.5), (1, 0.55)])
+def test_m_out_of_n_allows_for_no_discrepancy_that_stays(sd, rate):
+    def m(n):
+        return round(n ** (2 / 3))
+
+    evidence = rootn.check_bootstrap(
+        lambda data: data[1],
+        lambda n, rng: (n, rng.normal() / n**0.5),
+        0,
+        rate,
+        m=m,
+        resample=lambda data, rng: (m(data[0]), data[1] + sd * rng.normal() / m(data[0]) ** 0.5),
+        n=(100, 1_000, 10_000),
+        replications=2560,
+    )
+    assert evidence.parts[0].verdict == "undecided"

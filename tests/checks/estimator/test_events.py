@@ -145,3 +145,11 @@ def test_eight_standard_errors_share_one_error_rate(last, verdicts):
     evidence = rootn.check_standard_error(mean, standard_error, means((8,)), np.zeros(8), **LADDER)
     assert evidence.verdict in verdicts
     assert evidence.wrong_fails <= 1e-9
+
+
+def test_a_discrepancy_that_shrinks_ever_faster_needs_no_hopeless_ladder():
+    def keeps(data):
+        return data[0] * (data[1] + 0.02) ** 2 > np.log(data[0])
+
+    evidence = rootn.check_probability(keeps, means(), 1, **LADDER)
+    assert evidence.facts["needs"].endswith("n=(10000, 100000, 1000000)")

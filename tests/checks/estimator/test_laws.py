@@ -158,3 +158,22 @@ def test_a_discrepancy_that_has_changed_its_sign_is_not_shrinking(claimed, verdi
     """The bias is 0.25 sd at the low rung, and 0.025 at the top."""
     found = limit(lambda data: data[1] + 2.5 / data[0], stats.norm(claimed))
     assert found.verdict == verdict
+
+
+def test_a_small_bias_that_shrinks_does_not_excuse_a_wrong_sd():
+    evidence = limit(
+        lambda data: data[1] * [1.09, 1] + [0, 4 / data[0]], gaussian(np.eye(2)), (2,), seed=0
+    )
+    assert evidence.verdict == "fails"
+
+
+def test_ctrl_c_on_a_higher_ladder_keeps_what_the_last_one_showed():
+    def error(data):
+        if data[0] > 1e6 and len(data[1]) > 16:
+            raise KeyboardInterrupt
+        return data[1] + 300 / data[0]
+
+    evidence = limit(error, n=None)
+    assert "shrinks" in evidence.reason
+    assert "interrupted" in evidence.reason
+    assert evidence.rungs[-1].n == 1e6

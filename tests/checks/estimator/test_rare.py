@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from cheap import LADDER
+from cheap import LADDER, means
 
 import rootn
 
@@ -53,3 +53,29 @@ def test_a_rare_response_beside_columns_that_vary():
 )
 def test_a_test_that_always_rejects_still_fails(sample):
     assert rootn.check_size(lambda _: True, sample, **GIVEN).verdict == "fails"
+
+
+def test_a_rare_count_over_a_common_one():
+    def sample(n, rng, size):
+        return n, rng.binomial(n, 1e-6, size), rng.binomial(n, 0.5, size)
+
+    def interval(data):
+        return [end * data[0] / data[2] for end in wald(data[:2])]
+
+    assert rootn.check_coverage(interval, sample, 2e-6, **LADDER).verdict == "undecided"
+
+
+def test_a_far_tail_of_data_that_vary():
+    def interval(x):
+        return wald((len(x), (x < 3e-5).sum()))
+
+    evidence = rootn.check_coverage(interval, lambda n, rng: rng.random(n), 3e-5, n=(10, 100, 1000))
+    assert evidence.verdict == "undecided"
+
+
+@pytest.mark.parametrize("bias", [0.01, 0.02, 0.04])
+def test_rejections_that_multiply_with_n_still_fail(bias):
+    def test(data):
+        return abs(data[1] + bias) * data[0] ** 0.5 > 1.96
+
+    assert rootn.check_size(test, means(), **LADDER).verdict == "fails"

@@ -36,10 +36,10 @@ def test_a_mean_on_the_edge_is_seldom_certified_either_way(monkeypatch, controll
     monkeypatch.setattr(wagers, "WRONG_HOLDS", 0.05)
     fits, draws = np.random.default_rng(0).random((2, 4096, 1000), dtype=np.float32)
     scores = Scores("", [""] * 1000, lambda rows: rows < 0.13, 0, 1, 0.1, 0.03, 0.03, binary=True)
-    plans = [[Sample(lambda count: fits[:count])]]
+    plans = [[Sample(lambda a, b: fits[a:b])]]
     if controlled:
-        gaps = Sample(lambda count: fits[:count], paired=lambda count: fits[:count] + 0.01)
-        plans.append([gaps, Sample(lambda count: draws[:count] + 0.01, lambda size: 4 * size)])
+        gaps = Sample(lambda a, b: fits[a:b], paired=lambda a, b: fits[a:b] + 0.01)
+        plans.append([gaps, Sample(lambda a, b: draws[a:b] + 0.01, lambda size: 4 * size)])
     bets, beyond = wagers.Wagers(scores, Source(1, None, lambda size: plans), 1e-9), False
     for size in range(64, 1025, 64):
         bets.look(size)

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from rootn.checks import rules
-from rootn.checks.engine.experiment import Block, Experiment
+from rootn.checks.engine.experiment import Experiment, _Drawn
 from rootn.checks.engine.seeds import Stream
 from rootn.checks.rules import base, bounds
 from rootn.checks.rules.vanishing import EXPENSIVE_SIZES, SIZES
@@ -20,9 +20,8 @@ def runs(draw, seed=0, ladder=LADDER):
 def given(*rungs):
     """Replications that take these values, in this order, and then 0."""
     found = runs(lambda n, size, rng: np.zeros(size))
-    found._drawn.update(
-        {n: Block(np.reshape(v, (-1, 1)) * 1.0) for n, v in zip(LADDER, rungs, strict=True)}
-    )
+    for n, values in zip(LADDER, rungs, strict=True):
+        found._drawn.setdefault(n, _Drawn()).rows.append(np.reshape(values, (-1, 1)) * 1.0)
     return found
 
 
