@@ -20,6 +20,7 @@ from rootn.checks.rules.trend import (
     Outcome,
     Trend,
     facts,
+    higher_ladder,
     refuted,
     trend,
     unsettled,
@@ -234,7 +235,8 @@ class _Judge:
         reason = f"{worst.seen()}, but it shrinks, about as n^-{decay:.2g}"
         if higher < _HOPELESS:
             return unsettled(reason, higher)
-        needs = "constants under which it shrinks faster: at this pace no ladder is high enough"
+        # Climbing would only cost time.
+        needs = f"{higher_ladder(self.sizes, higher)}, though at this pace none would let it hold"
         return Outcome(Verdict.UNDECIDED, reason, needs)
 
     def stopped(self, allowed: budget.Budget) -> Outcome:

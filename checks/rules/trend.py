@@ -132,8 +132,9 @@ def facts(outcome: Outcome, ladder: Sequence[int]) -> dict[str, str]:
         return {"wrong fails is about": sure}
     if outcome.verdict is Verdict.HOLDS:
         return {}
-    if outcome.needs:
-        return {"needs": outcome.needs}
-    top = ladder[TOP] * 10 ** math.ceil(math.log10(max(10, outcome.higher)))
-    top = min(top, 10**12)
-    return {"needs": f"a higher ladder, such as n={(max(2, top // 100), max(3, top // 10), top)}"}
+    return {"needs": outcome.needs or higher_ladder(ladder, outcome.higher)}
+
+
+def higher_ladder(ladder: Sequence[int], higher: float) -> str:
+    top = min(ladder[TOP] * 10 ** math.ceil(math.log10(max(10, higher))), 10**12)
+    return f"a higher ladder, such as n={(max(2, top // 100), max(3, top // 10), top)}"

@@ -129,6 +129,7 @@ def test_the_adaptive_lasso_nears_its_oracle_law_too_slowly_to_tell(beta):
     evidence = limit(error)
     assert evidence.verdict == "undecided"
     assert "shrink" in evidence.reason
+    assert "a higher ladder" in evidence.facts["needs"]
 
 
 def test_a_bias_too_large_for_bounded_scores_is_seen_to_shrink():
