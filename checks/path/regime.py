@@ -77,6 +77,7 @@ def error_regime(experiment: PathExperiment) -> Regime:
             or _force(experiment, n)
             or _penalty(experiment, n, np.maximum(experiment.law.sd, usual), 0.25, multiple)
             or _order(experiment, n)
+            or _narrow_bend(experiment, n)
             or _sampling(experiment, LARGEST_SHIFT)
             or _normality(experiment, n)
         )
@@ -254,14 +255,24 @@ def _normality(experiment: PathExperiment, n: int) -> str:
     return ""
 
 
+def _curvature_change(experiment: PathExperiment, n: int) -> float:
+    law, likely = experiment.law, experiment.likely
+    length = np.sqrt(np.vecdot(likely @ law.hessian, likely).max())
+    return experiment.population.mean.curvature_change(law.target, law.hessian, length / np.sqrt(n))
+
+
+def _narrow_bend(experiment: PathExperiment, n: int) -> str:
+    """On a table in large units a few rows give all of Γ. Fits that leave their bend go far."""
+    mean, loss = experiment.population.mean, experiment.population.loss
+    if mean.exact and loss and not loss.pools and _curvature_change(experiment, n) > 0.9:
+        return f"at n = {n:.3g}, the fits leave the range over which the loss bends"
+    return ""
+
+
 def _curvature(experiment: PathExperiment, tolerance: float) -> str:
     """The mean contrast must be settling on its quadratic. A kink near an atom stops that."""
-    population, law, likely = experiment.population, experiment.law, experiment.likely
-    length = np.sqrt(np.vecdot(likely @ law.hessian, likely).max())
-    mid, top = (
-        population.mean.curvature_change(law.target, law.hessian, length / np.sqrt(n))
-        for n in experiment.ladder[MID:]
-    )
+    law, likely = experiment.law, experiment.likely
+    mid, top = (_curvature_change(experiment, n) for n in experiment.ladder[MID:])
     if not np.isfinite(mid + top):
         return "within reach of the fits, the contrast is not finite or has no curvature"
     if top * np.abs(likely / law.sd).max() > tolerance / 4 and top > min(SHRINKS_TO * mid, 0.5):

@@ -12,7 +12,7 @@ from numba import float64, void
 
 from rootn.arguments import Array
 from rootn.estimators._numba.kernel import kernel, packed, reads, writes
-from rootn.estimators.functions.scan import RADII, Curve
+from rootn.estimators.functions.scan import Curve
 
 #: An octave has 2^_BITS cells, and each cell a polynomial with _TERMS terms.
 _BITS, _TERMS = 5, 8
@@ -22,6 +22,7 @@ _NODES = (1 - np.cos(np.linspace(0.02, np.pi - 0.02, 2 * _TERMS))) / 2
 _POWERS = np.vander(2 * _NODES - 1, _TERMS)
 #: Differences this near a kink, as a share of its distance from 0, may straddle it.
 _CLEARANCE = 1e-3
+_REACH = 1e12
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +35,7 @@ class Interpolant:
     @classmethod
     def of(cls, curve: Curve, error: Curve, unit: float, kinks: Sequence[float]) -> Self:
         """Tabulate `curve` on each cell where it has one sign, no kink, and fits within `error`."""
-        octaves = 2.0 ** np.arange(np.floor(np.log2(1 + RADII[-1] / unit)) + 1)
+        octaves = 2.0 ** np.arange(np.floor(np.log2(1 + _REACH / unit)) + 1)
         edges = np.r_[np.outer(octaves, 1 + np.arange(2**_BITS) / 2**_BITS).flat, 2 * octaves[-1]]
         inner, outer = (unit * np.outer([1, -1], ends - 1) for ends in (edges[:-1], edges[1:]))
         x = inner[..., None] + (outer - inner)[..., None] * _NODES

@@ -127,6 +127,13 @@ def test_a_table_in_vast_units_breaks_no_condition(loss, unit, found):
     assert standing(minimum_of(designs.from_table(X, unit * y), loss)) == found
 
 
+def test_a_rate_is_out_of_regime_while_the_fits_leave_the_bend():
+    X, y = designs.linear([1, -2]).sample(200, 0)
+    evidence = rootn.check_path_rate(designs.from_table(X, 1e9 * y), loss=Huber(), penalty=L1())
+    assert evidence.verdict == "undecided"
+    assert "over which the loss bends" in evidence.reason
+
+
 @pytest.mark.parametrize(("middle", "broken"), [([0], ["P-2"]), ([], [])])
 def test_a_continuous_slope_has_infinite_curvature_only_on_a_row(middle, broken):
     loss = Loss.from_function(lambda y, eta: np.abs(y - eta) ** 1.5)

@@ -32,7 +32,7 @@ def test_a_table_is_right_or_has_no_value(power, frequency, seed):
 
 def test_a_table_has_no_value_at_a_kink_or_beyond_its_range():
     table = Interpolant.of(np.ones_like, within(1e-11), 1.0, [0.7])
-    assert np.isnan(table(np.array([0.7, 0.7005, 1e9, -np.inf, np.nan]))).all()
+    assert np.isnan(table(np.array([0.7, 0.7005, 1e13, -np.inf, np.nan]))).all()
     assert (table(np.array([0, -0.7, 0.8, 1e8])) == 1).all()
 
 
