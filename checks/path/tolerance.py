@@ -10,6 +10,7 @@ from rootn.checks.path.coupling import LOWER, coupling
 from rootn.checks.path.defaults import has_short_ladder
 from rootn.checks.path.experiment import PathExperiment
 from rootn.checks.path.regime import remainder_rate, signs
+from rootn.limits.interval import Interval
 
 ROWS_LADDER = 250, 2_500, 25_000
 _ON_ROWS = 0.1, 0.15, 0.25
@@ -36,9 +37,11 @@ def piloted(
     n = min(ROWS_LADDER[MID], experiment.ladder[MID])
     exact = replace(experiment, t=experiment.points(3), solver=None, stream=Stream(0), ladder=(n,))
     distances = exact.replicate("pilot", coupling(exact, exact.law).figures).at(0, _PILOT)[:, LOWER]
-    # A pilot cannot see the tail. With many columns the distances bunch, and it is shorter.
+    # A pilot cannot see the tail. With many columns the distances bunch, and it is shorter, but on
+    # an interval the bound between points then needs the room.
     median, high = np.quantile(np.nan_to_num(distances, posinf=0), [0.5, 0.9])
-    tail = high + (1 + 2 * rate) * min(high - median, high / 2)
+    width = high / 2 if isinstance(experiment.t, Interval) else min(high - median, high / 2)
+    tail = high + (1 + 2 * rate) * width
 
     def likely(ladder: tuple[int, ...]) -> float:
         return float(max(tail * (n / ladder[TOP]) ** rate, 2.1 * experiment.path_error))
