@@ -48,15 +48,14 @@ def piloted(
 
     if may_move:
         loss = experiment.population.loss
-        factors = (1, 2, 4) if experiment.searched or not loss else (1, 2, 4, 8, 16)
+        factors = (
+            (1, 2, 4) if experiment.searched or not loss or loss.measured else (1, 2, 4, 8, 16)
+        )
         ladders = [tuple(k * size for size in ROWS_LADDER) for k in factors]
         ladders = [rungs for rungs in ladders if rungs[TOP] <= sampler.largest_n] or ladders[:1]
         enough = [rungs for rungs in ladders if likely(rungs) < (tolerance or _ON_ROWS[-1])]
         if not enough and rate < 0.5 and has_short_ladder(experiment.population):
             enough = ladders  # No n in reach would do, so look cheaply for a gross error.
-        if loss and loss.measured:  # Its fits cost more, so it climbs further only if it must.
-            ladders = ladders[:3]
-            enough = [rungs for rungs in enough if rungs in ladders] or enough[:1]
         # A wrong limit can fail only where every β_j keeps its sign.
         telling = [rungs for rungs in enough if not signs(exact, exact.likely, rungs[MID])]
         experiment = replace(experiment, ladder=(telling or enough or ladders[-1:])[0])

@@ -67,9 +67,11 @@ def vanishes(
 
     def recurs(rung: int) -> bool:
         """Whether the distances over the tolerance get neither rarer nor smaller."""
-        from_top = (np.arange(len(top) + len(low)) < len(top) for top, low in exceeding(rung))
-        pairs = (stuck(top[: len(low)], low[: len(top)]) for top, low in exceeding(rung))
-        return _above(pairs, 0.5) and _above(from_top, _RARER / (1 + _RARER))
+        from_top_and_stuck = (
+            (np.arange(len(top) + len(low)) < len(top), stuck(top[: len(low)], low[: len(top)]))
+            for top, low in exceeding(rung)
+        )
+        return _all_above(from_top_and_stuck, (_RARER / (1 + _RARER), 0.5))
 
     looked: list[int] = []
 
@@ -120,9 +122,20 @@ def vanishes(
 
 def _above(growing: Iterable[Mask], level: float, risk: float = FAILS_RISK / 2) -> bool:
     """Whether a probability is certified to be above a level. Two ways to fail share the risk."""
+    return _all_above(zip(growing), [level], risk)
+
+
+def _all_above(
+    growing: Iterable[Sequence[Mask]], levels: Sequence[float], risk: float = FAILS_RISK / 2
+) -> bool:
+    """The same for several side by side, so that the first to fall short ends the draws."""
+    unsettled = set(range(len(levels)))
     for events in growing:
-        if len(events) and proportion(events, risk).low > level:
+        for i in [i for i in unsettled if len(events[i])]:
+            if proportion(events[i], risk).low > levels[i]:
+                unsettled.remove(i)
+            elif proportion(events[i], HOLDS_RISK).high < levels[i]:
+                return False
+        if not unsettled:
             return True
-        if len(events) and proportion(events, HOLDS_RISK).high < level:
-            break
     return False

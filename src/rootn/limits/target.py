@@ -190,7 +190,7 @@ def _keep_inside(design: Design, mean: MeanContrast, phi: Array) -> None:
             hessian = mean.hessian(phi)
             curved = relative_gap(mean.secant(phi, mean.steps[-1], 0), hessian) < 0.01
             # A descent that runs into the edge also comes to rest, but on a slope.
-            if curved and short.distance(np.linalg.solve(hessian, mean.slope(phi))) < 1e-4:
+            if curved and short.distance(np.linalg.inv(hessian) @ mean.slope(phi)) < 1e-4:
                 return
             break
     problem = (
