@@ -1,9 +1,8 @@
 """A loss as the kernels take it: compiled if it is bundled, and otherwise called back in NumPy."""
 
 import ctypes
-import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from rootn.arguments import Array
 from rootn.estimators.data import Rows
 from rootn.estimators.losses import Loss, compiled_form
 from rootn.estimators.smooth.derivatives import Callback
-from rootn.estimators.smooth.passes import ETA, FIELDS, CompiledLoss
+from rootn.estimators.smooth.passes import CURVATURE, ETA, FIELDS, SLOPE, CompiledLoss
 from rootn.estimators.smooth.products import aligned
 
 
@@ -22,19 +21,26 @@ def compiled(loss: Loss, rows: Rows) -> Iterator[tuple[CompiledLoss, Array]]:
     fields = aligned(FIELDS, m)
     raised: list[BaseException] = []
 
-    def differentiate(replication: int, degree: int) -> None:
-        # An exception cannot cross the kernel: NaN makes it give up, and it is raised after.
-        if not raised:
-            try:
-                derivative = loss.derivative if degree == 1 else loss.curvature
+    # An exception cannot cross the kernel: NaN makes it give up, and it is raised after. Ctrl-C
+    # could strike a function before its `try`, but a generator resumes inside it.
+    def differentiating() -> Generator[None, int, None]:
+        try:
+            while True:
+                replication, degree = divmod((yield), 4)
+                derivative = loss.derivative if degree == SLOPE else loss.curvature
                 fields[degree, :m] = derivative(rows.y[replication % len(rows.y)], fields[ETA, :m])
-                return
-            except BaseException as error:
-                raised.append(error)
-        fields[degree] = np.nan
+        except GeneratorExit:
+            return
+        except BaseException as error:
+            raised.append(error)
+        while True:
+            fields[[SLOPE, CURVATURE]] = np.nan
+            yield
 
-    # A ctypes callback lives until the cycle collector runs, so it must not keep the rows alive.
-    callback = Callback(weakref.proxy(differentiate))
-    yield (*compiled_form(loss), ctypes.c_void_p.from_buffer(callback).value or 0), fields
+    # A ctypes callback lives until the cycle collector runs. Once closed, it keeps no rows alive.
+    with closing(differentiating()) as requests:
+        next(requests)
+        callback = Callback(requests.send)
+        yield (*compiled_form(loss), ctypes.c_void_p.from_buffer(callback).value or 0), fields
     if raised:
         raise raised[0]

@@ -13,8 +13,8 @@ from rootn.estimators._numba.kernel import kernel
 from rootn.estimators._numba.simd import LANES, Vector, as_exponent, where_less
 
 NUMPY, LOGISTIC, POISSON, HUBER, EXPECTILE = range(5)
-#: callback(replication, degree) writes that derivative, at the solver's η, where it expects it.
-Callback = ctypes.CFUNCTYPE(None, ctypes.c_int64, ctypes.c_int64)
+#: callback(4 · replication + degree) writes that derivative at the solver's η.
+Callback = ctypes.CFUNCTYPE(None, ctypes.c_int64)
 #: The type of a loss: its kind, its parameter, and the address of a Callback for the kind NUMPY.
 LOSS = numba.types.Tuple((int64, float64, int64))
 
@@ -40,15 +40,15 @@ def _exp_ratio(x: Vector) -> tuple[Vector, Vector]:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def call_back(context: Any, address: Any, replication: Any, degree: Any) -> Any:
+def call_back(context: Any, address: Any, request: Any) -> Any:
     """Call a Callback. As an argument, its address takes numba far less time than it does."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        callback = ir.FunctionType(ir.VoidType(), [ir.IntType(64)] * 2)
+        callback = ir.FunctionType(ir.VoidType(), [ir.IntType(64)])
         builder.call(builder.inttoptr(values[0], callback.as_pointer()), values[1:])
         return context.get_dummy_value()
 
-    return void(int64, int64, int64), lower
+    return void(int64, int64), lower
 
 
 @kernel(_PAIR(int64, float64, LANES, LANES), forceinline=True)

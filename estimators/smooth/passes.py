@@ -75,7 +75,7 @@ def fill_gradient(loss: CompiledLoss, sample: Sample, x: Array, gradient: Array)
         high = min(low + block, m)
         _combine(columns, support[:count], low, high, x, eta)
         if kind == NUMPY:
-            call_back(callback, replication, SLOPE)
+            call_back(callback, 4 * replication + SLOPE)
         for i in range(low, high, WIDTH):
             if kind == NUMPY:
                 slope, curvature = load(slopes, i), spread(0.0)
@@ -101,7 +101,7 @@ def fill_hessian(
     curvature = fields[CURVATURE]
     m = len(curvature) // STRIDE * STRIDE
     if kind == NUMPY:
-        call_back(callback, replication, CURVATURE)
+        call_back(callback, 4 * replication + CURVATURE)
     for i in range(0, m if (kind == NUMPY) | (kind == HUBER) else 0, WIDTH):
         bend, weight = load(curvature, i), load(fields[WEIGHT], i)
         if kind == NUMPY:
