@@ -17,11 +17,17 @@ STANDINGS = {
     "misleading": ("Misleading", "is misleading", "are misleading"),
     "corrected": ("Holds as corrected", "holds as corrected", "hold as corrected"),
     "not testable": ("Not testable", "cannot be tested", "cannot be tested"),
-    "untested": ("Not tested in this run", "", ""),
+    "untested": (
+        "Not tested in this run",
+        "was not tested in this run",
+        "were not tested in this run",
+    ),
     "": ("Other", "", ""),
 }
 _WRONG = ("false as printed", "misleading")
 _OTHERS = "Other claims"
+#: The most untested statements to name. More would bury the findings of a partial run.
+_NAMED = 3
 
 
 @dataclass(eq=False)
@@ -126,9 +132,15 @@ class Findings:
 
     def sentences(self) -> Iterator[tuple[str, str, str]]:
         """For each standing that came up: its key, the statements, and what is said of them."""
-        for standing, (_, one, several) in STANDINGS.items():
-            if one and (names := [topic.name for topic in self.having(standing)]):
-                yield standing, listed(names), one if len(names) == 1 else several
+        names = {key: [topic.name for topic in self.having(key)] for key in STANDINGS if key}
+        if names["untested"]:  # What cannot be tested stands out only once all else has been.
+            names["untested"] += names.pop("not testable")
+        for standing, group in names.items():
+            _, one, several = STANDINGS[standing]
+            if standing == "untested" and len(group) > _NAMED:
+                yield standing, counted(len(group), "statement"), several
+            elif group:
+                yield standing, listed(group), several if group[1:] else one
 
 
 def of(run: Run) -> list[Findings]:

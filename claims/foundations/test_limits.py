@@ -228,7 +228,7 @@ def test_path(penalty: str) -> Evidence:
     return minimises(SPARSE, NAMED[penalty])
 
 
-@claim(about="Limit laws", pinned=FELT, expect="fails")
+@claim(title="The limit path of a larger penalty", about="Limit laws", pinned=FELT, expect="fails")
 def test_path_of_a_larger_penalty(penalty: str) -> Evidence:
     r"""The limit path minimises $W'v + \frac12 v'\Gamma v + 1.1\,tJ_\infty(v)$, for a $J_\infty$
     that is not 0.
@@ -237,13 +237,20 @@ def test_path_of_a_larger_penalty(penalty: str) -> Evidence:
     return minimises(SPARSE, NAMED[penalty], scale=1.1)
 
 
-@claim(about="Limit laws", pinned=["L1()", "Bridge(gamma=0.5)"])
+@claim(
+    title="Doubling the penalty doubles t", about="Limit laws", pinned=["L1()", "Bridge(gamma=0.5)"]
+)
 def test_neighbouring_law(penalty: str) -> Evidence:
     """The neighbouring law whose penalty is doubled has the path of the limit at 2t."""
     return rescaled(NAMED[penalty], 2)
 
 
-@claim(about="Limit laws", pinned=["L1()", "Bridge(gamma=0.5)"], expect="fails")
+@claim(
+    title="Doubling the penalty more than doubles t",
+    about="Limit laws",
+    pinned=["L1()", "Bridge(gamma=0.5)"],
+    expect="fails",
+)
 def test_neighbouring_law_further_on(penalty: str) -> Evidence:
     """The neighbouring law whose penalty is doubled has the limit's path at $2.02t$.
 
@@ -252,7 +259,7 @@ def test_neighbouring_law_further_on(penalty: str) -> Evidence:
 
 
 @each_folded_penalty
-@claim(about="Limit laws", pinned=[SPARSE])
+@claim(title="Where the limit path is unique", about="Limit laws", pinned=[SPARSE])
 def test_unique_path(design: designs.Design, penalty: Penalty, bend: float) -> Evidence:
     r"""The limit is declared unique until $t$ times the sharpest bend of $J_\infty$ reaches the
     least curvature on the nulls."""
@@ -260,7 +267,9 @@ def test_unique_path(design: designs.Design, penalty: Penalty, bend: float) -> E
 
 
 @each_folded_penalty
-@claim(about="Limit laws", pinned=[SPARSE], expect="fails")
+@claim(
+    title="A unique limit path for 1% longer", about="Limit laws", pinned=[SPARSE], expect="fails"
+)
 def test_unique_path_for_longer(design: designs.Design, penalty: Penalty, bend: float) -> Evidence:
     """The limit is declared unique for 1% longer than its contrast is convex.
 

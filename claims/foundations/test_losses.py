@@ -94,13 +94,13 @@ def likelihood(loss: Likelihood, shift: float = 0.0) -> list[Evidence]:
     ]
 
 
-@claim(about="Losses", pinned=list(NAMED))
+@claim(title="Each loss is its formula", about="Losses", pinned=list(NAMED))
 def test_formula(loss: str) -> Evidence:
     r"""The loss, its derivative in $\eta$ and its curvature are those of its formula."""
     return formula(NAMED[loss])
 
 
-@claim(about="Losses", pinned=list(NAMED), expect="fails")
+@claim(title="A loss that is 0.1% steeper", about="Losses", pinned=list(NAMED), expect="fails")
 def test_steeper_formula(loss: str) -> Evidence:
     """The loss and its derivatives are those of 1.001 times its formula.
 
@@ -108,13 +108,18 @@ def test_steeper_formula(loss: str) -> Evidence:
     return formula(NAMED[loss], factor=1.001)
 
 
-@claim(about="Losses", pinned=[str(loss) for loss in KINKS])
+@claim(title="The kinks of each loss", about="Losses", pinned=[str(loss) for loss in KINKS])
 def test_kinks(loss: str) -> list[Evidence]:
     """A loss declares each residual at which its formula changes, and the jump of its slope."""
     return kinks(NAMED[loss])
 
 
-@claim(about="Losses", pinned=[str(loss) for loss in KINKS], expect="fails")
+@claim(
+    title="Kinks that are shifted",
+    about="Losses",
+    pinned=[str(loss) for loss in KINKS],
+    expect="fails",
+)
 def test_shifted_kinks(loss: str) -> list[Evidence]:
     """A loss declares its kinks 0.001 to the right of its formula's.
 
@@ -122,13 +127,13 @@ def test_shifted_kinks(loss: str) -> list[Evidence]:
     return kinks(NAMED[loss], shift=0.001)
 
 
-@claim(about="Losses", pinned=BOUNDED)
+@claim(title="The least curvature of each loss", about="Losses", pinned=BOUNDED)
 def test_least_curvature(loss: str) -> Evidence:
     r"""The bound that certificates use is the least curvature on its interval of $\eta$."""
     return least_curvature(NAMED[loss])
 
 
-@claim(about="Losses", pinned=BOUNDED, expect="fails")
+@claim(title="A bound above the least curvature", about="Losses", pinned=BOUNDED, expect="fails")
 def test_more_than_the_least_curvature(loss: str) -> Evidence:
     """The bound that certificates use is 0.001 above the least curvature.
 
@@ -136,13 +141,15 @@ def test_more_than_the_least_curvature(loss: str) -> Evidence:
     return least_curvature(NAMED[loss], excess=0.001)
 
 
-@claim(about="Losses", pinned=list(LIKELIHOODS))
+@claim(title="The family of each likelihood", about="Losses", pinned=list(LIKELIHOODS))
 def test_likelihood(loss: str) -> list[Evidence]:
     r"""A likelihood has its family's masses and mean at $\eta$, and its floor is its minimum."""
     return likelihood(LIKELIHOODS[loss])
 
 
-@claim(about="Losses", pinned=list(LIKELIHOODS), expect="fails")
+@claim(
+    title="A likelihood that is shifted", about="Losses", pinned=list(LIKELIHOODS), expect="fails"
+)
 def test_shifted_likelihood(loss: str) -> list[Evidence]:
     r"""A likelihood has its family's masses and mean at $\eta + 0.001$.
 

@@ -105,14 +105,14 @@ def long_streams(n: int, terms: int) -> Evidence:
 
 
 @each(DRAWN)
-@claim(about="Samplers")
+@claim(title="The law of the noise", about="Samplers")
 def test_draws(law: tuple[Any, Any]) -> Evidence:
     """A draw of the noise has the law that was asked for."""
     return draws(*law)
 
 
 @each(DRAWN)
-@claim(about="Samplers", expect="fails")
+@claim(title="Noise that is 4% wider", about="Samplers", expect="fails")
 def test_draws_of_wider_noise(law: tuple[Any, Any]) -> Evidence:
     """A draw of the noise has the law that was asked for, made 4% wider.
 
@@ -121,14 +121,14 @@ def test_draws_of_wider_noise(law: tuple[Any, Any]) -> Evidence:
 
 
 @each(SUMMED)
-@claim(about="Samplers", pinned=[3])
+@claim(title="Sums of the noise, drawn at once", about="Samplers", pinned=[3])
 def test_sums(n: int, law: Any) -> Evidence:
     r"""$\sum \varepsilon_i$, drawn at once, has the law of a sum of $n$ independent draws."""
     return sums(law, n)
 
 
 @each(SUMMED)
-@claim(about="Samplers", pinned=[3], expect="fails")
+@claim(title="Sums of noise that is 5% wider", about="Samplers", pinned=[3], expect="fails")
 def test_sums_of_wider_noise(n: int, law: Any) -> Evidence:
     r"""$\sum \varepsilon_i$ has the law of a sum of draws that are 5% wider.
 
@@ -137,7 +137,7 @@ def test_sums_of_wider_noise(n: int, law: Any) -> Evidence:
 
 
 @each(SQUARED)
-@claim(about="Samplers", pinned=[4])
+@claim(title="Sums of squares, drawn at once", about="Samplers", pinned=[4])
 def test_squares(n: int, law: Any) -> Evidence:
     r"""$\sum \varepsilon_i$ and $\sum \varepsilon_i^2$, drawn at once, have the law that $n$
     independent draws give them."""
@@ -145,7 +145,9 @@ def test_squares(n: int, law: Any) -> Evidence:
 
 
 @each(SQUARED)
-@claim(about="Samplers", pinned=[4], expect="fails")
+@claim(
+    title="Sums of squares of noise that is 3% wider", about="Samplers", pinned=[4], expect="fails"
+)
 def test_squares_of_wider_noise(n: int, law: Any) -> Evidence:
     r"""$\sum \varepsilon_i$ and $\sum \varepsilon_i^2$ have the law that they get from draws that
     are 3% wider.
@@ -154,14 +156,14 @@ def test_squares_of_wider_noise(n: int, law: Any) -> Evidence:
     return squares(law, n, wider=1.03)
 
 
-@claim(about="Samplers", pinned=[5, 600_000])
+@claim(title="Streamed sums count each draw once", about="Samplers", pinned=[5, 600_000])
 def test_streams_count_each_draw_once(n: int) -> Evidence:
     r"""If the noise is within $10^{-9}$ of 3, its streamed sums are $3n$ and $9n$, whether or not
     all $n$ draws are held at once."""
     return long_streams(n, terms=n)
 
 
-@claim(about="Samplers", pinned=[5, 600_000], expect="fails")
+@claim(title="Streamed sums lose a draw", about="Samplers", pinned=[5, 600_000], expect="fails")
 def test_streams_lose_a_draw(n: int) -> Evidence:
     """If the noise is within $10^{-9}$ of 3, its streamed sums are those of $n - 1$ draws.
 

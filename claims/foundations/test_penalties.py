@@ -105,14 +105,14 @@ def path_limit(design: Design, penalty: Penalty, scale: float = 1.0) -> Evidence
 
 
 @each_penalty
-@claim(about="Penalties")
+@claim(title="Each penalty is its formula", about="Penalties")
 def test_formula(penalty: Penalty) -> Evidence:
     """The penalty is its formula, and so are the terms that a convex one hands to the solvers."""
     return formula(penalty)
 
 
 @each_penalty
-@claim(about="Penalties", expect="fails")
+@claim(title="A penalty that is 0.1% steeper", about="Penalties", expect="fails")
 def test_steeper_formula(penalty: Penalty) -> Evidence:
     """The penalty is 1.001 times its formula.
 
@@ -121,7 +121,7 @@ def test_steeper_formula(penalty: Penalty) -> Evidence:
 
 
 @each_penalty
-@claim(about="Penalties", pinned=BETAS)
+@claim(title="The limit of each penalty", about="Penalties", pinned=BETAS)
 def test_limit(beta: list[float], penalty: Penalty) -> list[Evidence]:
     r"""$nJ_n(\beta + v/\sqrt n) - nJ_n(\beta)$ tends to the $J_\infty(v)$ of the formula, and the
     penalty declares that limit and the rate at which it is reached."""
@@ -129,7 +129,7 @@ def test_limit(beta: list[float], penalty: Penalty) -> list[Evidence]:
 
 
 @each_penalty
-@claim(about="Penalties", pinned=BETAS, expect="fails")
+@claim(title="A larger limit of the penalty", about="Penalties", pinned=BETAS, expect="fails")
 def test_larger_limit(beta: list[float], penalty: Penalty) -> Evidence:
     r"""$nJ_n(\beta + v/\sqrt n) - nJ_n(\beta)$ tends to $J_\infty(v) + 0.01\,\|v\|_1$.
 
@@ -138,7 +138,9 @@ def test_larger_limit(beta: list[float], penalty: Penalty) -> Evidence:
 
 
 @each_newer_penalty
-@claim(about="Penalties", pinned=[pinned.ORTHOGONAL])
+@claim(
+    title="The path's limit under further penalties", about="Penalties", pinned=[pinned.ORTHOGONAL]
+)
 def test_path_limit(design: Design, penalty: Penalty) -> Evidence:
     r"""With the elastic net, SCAD or MCP, the least squares path has the limit that $J_\infty$
     gives."""
@@ -146,7 +148,12 @@ def test_path_limit(design: Design, penalty: Penalty) -> Evidence:
 
 
 @each_newer_penalty
-@claim(about="Penalties", pinned=[pinned.ORTHOGONAL], expect="fails")
+@claim(
+    title="The path's limit under a penalty that is 5% larger",
+    about="Penalties",
+    pinned=[pinned.ORTHOGONAL],
+    expect="fails",
+)
 def test_path_limit_of_a_larger_penalty(design: Design, penalty: Penalty) -> Evidence:
     r"""With the elastic net, SCAD or MCP, the least squares path has the limit that
     $1.05\,J_\infty$ gives.

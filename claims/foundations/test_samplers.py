@@ -65,7 +65,7 @@ def path_limit(name: str, scale: float = 1.0) -> Evidence:
 
 
 @each_model
-@claim(about="Samplers", pinned=[4])
+@claim(title="A sampler has the law of plain rows", about="Samplers", pinned=[4])
 def test_law_of_rows(n: int, name: str) -> Evidence:
     """The score of a sample, and the gradient of its contrast elsewhere, have the law that n plain
     rows give them."""
@@ -73,7 +73,7 @@ def test_law_of_rows(n: int, name: str) -> Evidence:
 
 
 @each_model
-@claim(about="Samplers", pinned=[4], expect="fails")
+@claim(title="A sampler has the law of other rows", about="Samplers", pinned=[4], expect="fails")
 def test_law_of_other_rows(n: int, name: str) -> Evidence:
     """The score and the gradient have the law that they get from rows whose noise, odds or mean
     count is 20% larger.
@@ -83,7 +83,7 @@ def test_law_of_other_rows(n: int, name: str) -> Evidence:
 
 
 @each_band
-@claim(about="Samplers")
+@claim(title="A band has the law of all the rows", about="Samplers")
 def test_hidden_rows(name: str) -> Evidence:
     """A band that draws only the rows near the fit gives the score and the gradient the law
     that all n rows give them."""
@@ -91,7 +91,7 @@ def test_hidden_rows(name: str) -> Evidence:
 
 
 @each_band
-@claim(about="Samplers", expect="fails")
+@claim(title="A band has the law of wider noise", about="Samplers", expect="fails")
 def test_hidden_rows_of_wider_noise(name: str) -> Evidence:
     """A band that draws only the rows near the fit has the law of rows whose noise is 20% wider.
 
@@ -100,7 +100,7 @@ def test_hidden_rows_of_wider_noise(name: str) -> Evidence:
 
 
 @each_free_model
-@claim(about="Samplers", pinned=[3 * 10**9])
+@claim(title="Each sampler's score is normal", about="Samplers", pinned=[3 * 10**9])
 def test_normal_score(n: int, name: str) -> Evidence:
     r"""At an $n$ so large that no simulation could see the remainder, the score has the law
     $N(0, \Sigma)$ of the limit's."""
@@ -108,7 +108,7 @@ def test_normal_score(n: int, name: str) -> Evidence:
 
 
 @each_free_model
-@claim(about="Samplers", pinned=[3 * 10**9], expect="fails")
+@claim(title="A score that is 7% wider", about="Samplers", pinned=[3 * 10**9], expect="fails")
 def test_wider_normal_score(n: int, name: str) -> Evidence:
     r"""For large $n$, the score has the law $N(0, 1.07^2\,\Sigma)$.
 
@@ -116,13 +116,18 @@ def test_wider_normal_score(n: int, name: str) -> Evidence:
     return as_normal(name, n, wider=1.07)
 
 
-@claim(about="Samplers", pinned=["band on atoms"])
+@claim(title="Fits on a band have their limit", about="Samplers", pinned=["band on atoms"])
 def test_fits_on_a_band(name: str) -> Evidence:
     """The path of a quantile that is fitted on a band, with an intercept, has its limit."""
     return path_limit(name)
 
 
-@claim(about="Samplers", pinned=["band on atoms"], expect="fails")
+@claim(
+    title="Fits on a band have the limit of a larger penalty",
+    about="Samplers",
+    pinned=["band on atoms"],
+    expect="fails",
+)
 def test_fits_on_a_band_with_a_larger_penalty(name: str) -> Evidence:
     """The path of a quantile that is fitted on a band has its limit at $1.3t$.
 

@@ -44,7 +44,11 @@ def checked(loss: str, penalty: str, intercept: bool) -> Evidence:
     return rootn.check_solver(our_fit_path, **objective, n=(40, 120), budget=0, timeout=None)
 
 
-@claim(about="Solvers", pinned=[[*pair, i % 3 > 0] for i, pair in enumerate(CONVEX)])
+@claim(
+    title="Convex fits are minimisers",
+    about="Solvers",
+    pinned=[[*pair, i % 3 > 0] for i, pair in enumerate(CONVEX)],
+)
 def test_convex_fits(objective: tuple[str, str, bool]) -> Evidence:
     """With every convex loss and penalty, `fit_path` gives the minimiser.
 
@@ -53,7 +57,13 @@ def test_convex_fits(objective: tuple[str, str, bool]) -> Evidence:
     return checked(*objective)
 
 
-@claim(about="Solvers", pinned=[[pair] for pair in SEARCHED], designs=st.just(THE_REST), draws=0)
+@claim(
+    title="Non-convex fits are global minima",
+    about="Solvers",
+    pinned=[[pair] for pair in SEARCHED],
+    designs=st.just(THE_REST),
+    draws=0,
+)
 def test_global_minima(pairs: list[tuple[str, str]]) -> list[Evidence]:
     """Where the loss or the penalty is not convex, `fit_path` gives the global minimum."""
     return [checked(loss, penalty, intercept=loss == "squared") for loss, penalty in pairs]

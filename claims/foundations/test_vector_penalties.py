@@ -60,7 +60,7 @@ def formulas(penalty: Penalty, factor: float = 1.0) -> Evidence:
 
 
 @each_penalty
-@claim(about="Penalties")
+@claim(title="A penalty on the whole vector, and its limit", about="Penalties")
 def test_formula_and_limit(penalty: Penalty) -> Evidence:
     r"""A penalty on the whole vector is its formula, and so is its $J_\infty$ at a $\beta$ with a
     tie and two zeros."""
@@ -68,7 +68,9 @@ def test_formula_and_limit(penalty: Penalty) -> Evidence:
 
 
 @each_penalty
-@claim(about="Penalties", expect="fails")
+@claim(
+    title="A penalty on the whole vector that is 0.1% steeper", about="Penalties", expect="fails"
+)
 def test_steeper_formula_and_limit(penalty: Penalty) -> Evidence:
     r"""A penalty on the whole vector and its $J_\infty$ are 1.001 times their formulas.
 

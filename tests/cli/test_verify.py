@@ -102,7 +102,10 @@ def test_a_solver_of_the_users_reaches_the_claims(rootn):
     code, out, _ = verify(rootn, "lasso", *solver)
     assert code == 1
     assert "KeyError" in out
-    assert verify(rootn, "erratum", *solver).code == 3
+    code, out, _ = verify(rootn, "erratum", *solver)
+    assert code == 3
+    assert "1 skipped (not for this solver: it is meant to fail" in out
+    assert ".py:" not in out
 
 
 def test_a_failure_replays_until_it_is_mended(rootn):

@@ -24,7 +24,7 @@ def test_findings_follow_what_did_not_pass():
         "Proposition 2 fails in this run.",
         "Theorem 2 holds as printed.",
         "Theorem 6 needs correcting.",
-        "Remarks 3 and 5 cannot be tested.",
+        "18 statements were not tested in this run.",
         "",
         "1 erratum:",
         "  E1  The GLM has its limit at 2t  printed fails",

@@ -105,7 +105,7 @@ def _own(paths: Sequence[str]) -> list[str]:
 def _plugin_options(arguments: Namespace, *more: str) -> list[str]:
     """pytest's arguments for a solver of the user's, if there is one, and for `more` options."""
     named = given(arguments, "solver", "loss", "penalty", "timeout", *more)
-    flags = ["--rootn-intercept"] * arguments.intercept + ["-rs"] * ("solver" in named)
+    flags = ["--rootn-intercept"] * arguments.intercept
     return [*(f"--rootn-{name}={value}" for name, value in named.items()), *flags]
 
 

@@ -110,4 +110,7 @@ def pytest_runtest_makereport(
     report = yield
     if call.when == "call" and FINISHED in item.stash:
         report.__dict__["rootn_claim"] = item.stash[FINISHED]
+    if item.get_closest_marker("rootn") and isinstance(report.longrepr, tuple):
+        # A skip is placed at the last frame that is not hidden, which would be pytest's own.
+        report.longrepr = str(item.path), (item.location[1] or 0) + 1, report.longrepr[2]
     return report

@@ -16,6 +16,7 @@ class Recorder:
         self.started = time.time()
         self.finished: dict[str, dict[str, Any]] = {}
         self.complete = True
+        self.skipped: Counter[str] = Counter()
         self.lines: list[tuple[str, str]] = []
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
@@ -26,6 +27,8 @@ class Recorder:
             self.finished[report.nodeid] = claim
         elif report.failed and ("rootn" in report.keywords or str(report.when) == "???"):
             self.complete = False  # a claim's set-up failed, or xdist lost a worker
+        elif "rootn" in report.keywords and isinstance(report.longrepr, tuple):
+            self.skipped[report.longrepr[2].removeprefix("Skipped: ")] += 1
 
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
         solver, replay = self.settings.solver, self.settings.replay
@@ -36,12 +39,15 @@ class Recorder:
                 self.complete and not stopped, session.config.get_verbosity() > 0
             )
         elif replay and exitstatus == pytest.ExitCode.OK:
-            skipped = f", or it was not decided on {solver}: see -rs" if solver else ""
+            skipped = f", or it was not decided on {solver}" if solver else ""
             problems = [f"No claim here is {replay['claim']}{skipped}."]
             status = pytest.ExitCode.USAGE_ERROR
         elif solver and exitstatus == pytest.ExitCode.OK:
-            problems = [f"No claim was decided on {solver}: see -rs."]
+            problems = [f"No claim was decided on {solver}."]
             status = pytest.ExitCode.NO_TESTS_COLLECTED
+        if solver and self.skipped and not (replay and self.finished):
+            skips = [(f"{count} skipped ({why})", "") for why, count in self.skipped.most_common()]
+            self.lines = [*skips, ("", ""), *self.lines]
         self.lines += [(problem, "red") for problem in problems]
         if problems and exitstatus == pytest.ExitCode.OK:
             session.exitstatus = status

@@ -82,7 +82,7 @@ class Trial:
         elif any(case.evidence.verdict is self.expect for case in self.cases):
             return self._finish(verdict=self.expect, problem="", replay=self._command())
         elif self.solver and self.cases:
-            pytest.skip(f"undecided on this solver: {self.cases[0].evidence.reason}")
+            pytest.skip(f"{self.name} is undecided on this solver: {self.cases[0].evidence.reason}")
         else:
             verdict, problem = (
                 Verdict.UNDECIDED,

@@ -70,7 +70,8 @@ def test_matching_claims_run_and_the_rest_say_why_not(project):
     result = project.runpytest("-rs", "--rootn-solver=my_solvers:right", *LASSO[:2])
     result.assert_outcomes(passed=1, skipped=3)
     for words in ("about Squared() with Ridge()", "meant to fail", "no path check"):
-        assert words in result.stdout.str()
+        result.stdout.fnmatch_lines([f"1 skipped (*{words}*)"])
+        result.stdout.fnmatch_lines([f"SKIPPED ?1? test_mine.py:*{words}*"])
     for name in ("index.html", "report.json"):
         assert "my_solvers:right" in (project.path / "rootn-report" / name).read_text()
 
