@@ -125,7 +125,7 @@ def test_selection_under_misspecification(design: Design) -> Evidence:
     return chance(design, lambda u: u[:, 2] == 0, erf(1))
 
 
-@claim(about=ABOUT, pinned=[PAIR])
+@claim(title="An active coordinate has no atom", about=ABOUT, pinned=[PAIR])
 def test_no_atom_on_an_active_coordinate(design: Design) -> Evidence:
     """Under AIC, an active coordinate of the limit has no atom at 0: it is seldom even within 0.001
     of it."""

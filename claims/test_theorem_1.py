@@ -110,7 +110,11 @@ def test_without_a_definite_limit_of_the_gram_matrix() -> Evidence:
     return rootn.check_consistency(itself, estimates, 0, n=FREE, batch=BATCH)
 
 
-@counter_model(about=("Theorem 1", "Theorem 4", "Remark 2"), pinned=[ORTHOGONAL])
+@counter_model(
+    title="Consistency under a weight that does not vanish",
+    about=("Theorem 1", "Theorem 4", "Remark 2"),
+    pinned=[ORTHOGONAL],
+)
 def test_without_a_vanishing_weight(design: Design) -> Evidence:
     r"""With $\lambda_n = 1$, the lasso path is consistent.
 

@@ -132,7 +132,7 @@ def test_without_the_root_n_weight(design: Design, a: float) -> Evidence:
     return rootn.check_path_limit(design, loss=Squared(), penalty=L1(), weight=lambda n: n**-a)
 
 
-@counter_model(about=("Theorem 2", "E13"))
+@counter_model(title="A normal limit when one row dominates", about=("Theorem 2", "E13"))
 def test_without_negligible_rows() -> Evidence:
     """In a triangular array whose first row keeps 90% of the leverage, least squares has a normal
     limit.

@@ -77,7 +77,11 @@ def test_growing_interval(design: Design) -> Evidence:
     )
 
 
-@counter_model(about=("Theorem 5(b)", "Theorem 5(c)"), pinned=[MEDIAN, designs.location(2)])
+@counter_model(
+    title="A unique path without strict convexity",
+    about=("Theorem 5(b)", "Theorem 5(c)"),
+    pinned=[MEDIAN, designs.location(2)],
+)
 def test_without_strict_convexity(design: Design) -> Evidence:
     r"""With absolute loss and $\ell^1$, neither of which is strictly convex, the path is unique and
     continuous.

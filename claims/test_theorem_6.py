@@ -151,7 +151,11 @@ def test_remainder_of_absolute_loss(design: Design) -> Evidence:
     )
 
 
-@counter_model(about=("Theorem 6", "Remark 8"), pinned=[pinned.ORTHOGONAL])
+@counter_model(
+    title="A bridge's limit under the lasso's weight",
+    about=("Theorem 6", "Remark 8"),
+    pinned=[pinned.ORTHOGONAL],
+)
 def test_with_the_wrong_normalisation(design: Design) -> Evidence:
     r"""A bridge with $\gamma = \frac12$ has the limit (20) under the lasso's weight $n^{-1/2}$.
 
@@ -226,7 +230,9 @@ def test_without_a_limit_penalty(design: Design, parity: int) -> Evidence:
     )
 
 
-@counter_model(about=("Theorem 6", "Theorem 7", "Proposition 2"))
+@counter_model(
+    title="The rate without consistency", about=("Theorem 6", "Theorem 7", "Proposition 2")
+)
 def test_without_consistency() -> Evidence:
     """A contrast with equal minima at 0 and 2, which meets every local condition at 0, has a
     minimiser that is $O_P(n^{-1/2})$.

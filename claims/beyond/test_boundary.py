@@ -70,7 +70,7 @@ each_count = pytest.mark.parametrize("count", [2, 0], ids=["both", "neither"])
 
 
 @each_count
-@claim(about=ABOUT)
+@claim(title="The chance of zeros on a boundary", about=ABOUT)
 def test_chance_of_zeros(count: int) -> Evidence:
     r"""With $\beta = 0$ and two columns of correlation $\rho$, non-negative least squares sets both
     or neither to 0 with limiting probability $\frac14 \pm \arcsin(\rho)/2\pi$."""
@@ -78,7 +78,7 @@ def test_chance_of_zeros(count: int) -> Evidence:
 
 
 @each_count
-@claim(about=ABOUT, expect="fails")
+@claim(title="Zeros on a boundary are independent", about=ABOUT, expect="fails")
 def test_independent_zeros(count: int) -> Evidence:
     r"""With two correlated columns and $\beta = 0$, non-negative least squares sets both, or
     neither, to 0 with limiting probability $\frac14$.

@@ -57,7 +57,13 @@ def zero_as_if(design: Design, variance: float) -> Evidence:
     )
 
 
-@claim(about=ABOUT, designs=DRAWN_PAIRS, draws=1, pinned=PAIRS)
+@claim(
+    title="The limit with the long-run covariance",
+    about=ABOUT,
+    designs=DRAWN_PAIRS,
+    draws=1,
+    pinned=PAIRS,
+)
 def test_limit_with_the_long_run_covariance(design: Design) -> Evidence:
     r"""On serial or clustered rows, the lasso path has the limit of Theorem 2, where $U$ is normal
     with the long-run covariance $\sum_k E\,\varepsilon_0\varepsilon_k\,x_0x_k'$."""
@@ -74,7 +80,13 @@ def test_limit_with_one_rows_covariance(design: Design) -> Evidence:
     return rootn.check_path_limit(design, loss=Squared(), penalty=L1(), limit=limit)
 
 
-@claim(about=ABOUT, designs=DRAWN_NULLS, draws=1, pinned=NULLS)
+@claim(
+    title="The chance of a zero under dependence",
+    about=ABOUT,
+    designs=DRAWN_NULLS,
+    draws=1,
+    pinned=NULLS,
+)
 def test_chance_of_zero_with_the_long_run_variance(design: Design) -> Evidence:
     r"""At $t = 2$ the lasso drops a lone null with probability $2\Phi(V^{-1/2}) - 1$, where $V$ is
     $(1 + \rho^2)/(1 - \rho^2)$ for serial rows, and $1 + (m - 1)\rho^2$ for clusters of $m$."""

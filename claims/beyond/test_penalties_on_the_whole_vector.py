@@ -63,7 +63,7 @@ def test_limit(model: Model, loss: Loss, name: str) -> Evidence:
 
 @each_loss
 @each_penalty
-@claim(about=ABOUT, pinned=PINNED, expect="fails")
+@claim(title="The limit at a larger t", about=ABOUT, pinned=PINNED, expect="fails")
 def test_limit_at_a_larger_t(model: Model, loss: Loss, name: str) -> Evidence:
     r"""The paths of the group lasso, the fused lasso and the sorted $\ell^1$ norm have the limit in
     which $t$ is 1% larger.

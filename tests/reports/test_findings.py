@@ -20,6 +20,23 @@ def counter_model(verdict=FAILS):
 
 
 @pytest.mark.parametrize(
+    ("tested", "last"),
+    [
+        ("ABCD", "R cannot be tested"),
+        ("ABC", "D and R were not tested in this run"),
+        ("A", "4 statements were not tested in this run"),
+    ],
+)
+def test_findings_say_what_a_run_left_out(tested, last):
+    statements = (
+        *(Statement(name, "", "true") for name in "ABCD"),
+        Statement("R", "", "not testable"),
+    )
+    (found,) = findings.of(run(*(result(about=name) for name in tested), statements=statements))
+    assert [f"{names} {verb}" for _, names, verb in found.sentences()][1:] == [last]
+
+
+@pytest.mark.parametrize(
     ("declared", "claims", "standing"),
     [
         ("true", [result(), counter_model()], "true"),
