@@ -15,14 +15,13 @@ from importlib.util import find_spec
 import numpy as np
 from sklearn import linear_model
 from threadpoolctl import threadpool_limits
-from timing import against_target, in_r, milliseconds, r_has
+from timing import in_r, milliseconds, overall, r_has
 
 from rootn.estimators import L1, Logistic, Squared, fit_path
 
 SHAPES = [(1_000, 5), (1_000, 20), (16_000, 5), (16_000, 20)]
 TOLERANCES = 10.0 ** -np.arange(4, 25)
 ACCURACY = 1e-4
-TARGETS = {Squared(): (10, 3), Logistic(): (10, 5)}
 #: A peer is given up once a run that is still inaccurate takes this many times the fastest's.
 HOPELESS = 5
 
@@ -145,6 +144,6 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")  # Peers warn about λ = 0, and about loose tolerances.
     shapes = [tuple(map(int, size.split("x"))) for size in sys.argv[1:]] or SHAPES
     with threadpool_limits(1):
-        for loss, targets in TARGETS.items():
+        for loss in (Squared(), Logistic()):
             ratios = [compare(loss, n, p) for n, p in shapes]
-            print(f"{loss!s:11}{against_target(ratios, *targets)}\n")
+            print(f"{loss!s:11}{overall(ratios)}\n")

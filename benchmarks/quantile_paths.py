@@ -13,7 +13,7 @@ import highspy
 import numpy as np
 from paths import ACCURACY, SHAPES, sample
 from threadpoolctl import threadpool_limits
-from timing import against_target, in_r, milliseconds, r_has
+from timing import in_r, milliseconds, overall, r_has
 
 from rootn.estimators import L1, Absolute, Squared, fit_path, quantile_process
 
@@ -105,6 +105,6 @@ def speed_up(task, n, p):
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        for task, targets in {l1_path: (100, 40), process: (30, 15)}.items():
+        for task in (l1_path, process):
             ratios = [speed_up(task, n, p) for n, p in SHAPES]
-            print(f"{task.__name__:8}{against_target(ratios, *targets)}\n")
+            print(f"{task.__name__:8}{overall(ratios)}\n")

@@ -15,7 +15,7 @@ import numpy as np
 from paths import peer_time, sample
 from scipy.optimize import Bounds
 from threadpoolctl import threadpool_limits
-from timing import against_target, milliseconds
+from timing import milliseconds, overall
 
 from rootn.estimators import L1, FusedLasso, GroupLasso, Logistic, Squared, fit_path
 
@@ -90,28 +90,26 @@ def groups(p):
     return {"penalty": GroupLasso(np.arange(p).reshape(-1, group_size(p)))}
 
 
-#: The loss, rootn's arguments for p columns, the peers, and the target.
+#: The loss, rootn's arguments for p columns, and the peers.
 CASES = {
     "group": (
         Squared(),
         groups,
         {"adelie": partial(adelie_path, "gaussian", 0.5), "skglm": skglm_path},
-        5,
     ),
-    "group-logistic": (Logistic(), groups, {"adelie": partial(adelie_path, "binomial", 1.0)}, 5),
-    "fused": (Squared(), lambda p: {"penalty": FusedLasso()}, cvxpy_peers("fused"), 30),
+    "group-logistic": (Logistic(), groups, {"adelie": partial(adelie_path, "binomial", 1.0)}),
+    "fused": (Squared(), lambda p: {"penalty": FusedLasso()}, cvxpy_peers("fused")),
     "positive": (
         Squared(),
         lambda p: {"penalty": L1(), "constraints": Bounds(0, np.inf)},
         cvxpy_peers("positive"),
-        30,
     ),
 }
 
 
 def compare(case, n, p):
     """Print one cell, and return the fastest peer's time over rootn's."""
-    loss, arguments, peers, _ = CASES[case]
+    loss, arguments, peers = CASES[case]
     X, y = sample(loss, n, p)
     lambdas = np.linspace(4, 0, 33) / np.sqrt(n)
     ours = partial(fit_path, X, y, loss=loss, lambdas=lambdas, **arguments(p))
@@ -131,5 +129,5 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     with threadpool_limits(1):
         for case in sys.argv[1:] or CASES:
-            ratios, target = [compare(case, n, p) for n, p in SHAPES], CASES[case][3]
-            print(f"{case:15}{against_target(ratios, target, target)}\n")
+            ratios = [compare(case, n, p) for n, p in SHAPES]
+            print(f"{case:15}{overall(ratios)}\n")

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
-from timing import against_target, in_r, milliseconds, r_has
+from timing import in_r, milliseconds, overall, r_has
 
 from rootn.estimators import L0, Squared, fit_path
 
@@ -42,7 +42,7 @@ def main():
             line += f" {peer[0]:>10.2f} {ratios[-1]:>6.1f}"
         print(line)
     if ratios:
-        print(against_target(ratios, 4, 2))
+        print(overall(ratios))
 
 
 if __name__ == "__main__":

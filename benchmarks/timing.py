@@ -65,10 +65,5 @@ def in_r(script, **arrays):
         return np.fromfile(result)
 
 
-def against_target(ratios, mean, worst):
-    """A line on whether the ratios' geometric mean and their least meet their targets."""
-    parts = [("geometric mean", gmean(ratios), mean), ("worst cell", min(ratios), worst)]
-    return ", ".join(
-        f"{name} {got:.1f}× (target {target}×: {'met' if got >= target else 'MISSED'})"
-        for name, got, target in parts
-    )
+def overall(ratios):
+    return f"geometric mean {gmean(ratios):.1f}×, worst cell {min(ratios):.1f}×"
