@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import combinations, combinations_with_replacement
 from typing import NamedTuple
 
@@ -18,6 +19,9 @@ _CLIPS = np.array([1, 1.5, 2, 2.5, 3, 4, 6, 10, 16])
 #: judged against the second.
 _DEGENERATE, _THINNEST = 1e-3, 0.1
 _FAR = 1e12
+#: Errors in a mean, and relative errors in an sd, between which their scores are interpolated.
+_SHIFTS = np.sinh(np.linspace(-2.3, 2.3, 61))
+STRETCHES = np.expm1(_SHIFTS)
 
 
 class Tolerances(NamedTuple):
@@ -85,9 +89,13 @@ class Law:
     def mean(self) -> Scores:
         shift = self.tolerances.mean
         width = _least_move(lambda z: z.clip(-2, 2), self.pilot, lambda z, sign: z + sign * shift)
-        return self._scores(
+        scores = self._scores(
             "mean", self.names, lambda u: self.z(u).clip(-2, 2), -2, 2, width, shift
         )
+        natural = _unclipped(
+            lambda by: (self.pilot[:1024] + by).clip(-2, 2) / scores.width, _SHIFTS
+        )
+        return replace(scores, natural=natural, overriding=0.5 / shift)
 
     def sd(self) -> Scores:
         """Each square is clipped where that takes the fewest fits."""
@@ -108,7 +116,7 @@ class Law:
         def of(rows: Array) -> Array:
             return np.minimum(self.z(rows) ** 2, tops)
 
-        return self._spreads(self.names, of, tops, width)
+        return self._spreads(self.names, of, self.pilot, tops, width)
 
     def correlation(self) -> Scores:
         inside, upper = (np.abs(self.pilot) < 2) * 1.0, np.triu_indices(len(self.names), 1)
@@ -150,7 +158,7 @@ class Law:
                 return np.asarray(np.minimum((self.z(rows) @ weights) ** 2, 6.25))
 
             names = [self._combination(way) for way in weights.T]
-            scores = self._spreads(names, of, 6.25, width)
+            scores = self._spreads(names, of, self.pilot @ weights, 6.25, width)
             return replace(scores, searched=max(1, round((variances / floored).sum())))
 
         return worst
@@ -258,12 +266,19 @@ class Law:
         self,
         names: Sequence[str],
         of: Callable[[Array], Array | Mask],
+        z: Array,
         tops: Array | float,
         width: Array,
     ) -> Scores:
-        share = self.tolerances.sd
-        scores = self._scores("sd", names, of, 0, tops, width, share)
-        return replace(scores, natural=lambda off: np.sqrt(np.maximum(1 + 2 * share * off, 0)) - 1)
+        scores = self._scores("sd", names, of, 0, tops, width, self.tolerances.sd)
+        # An error is a share of the claimed sd only where that is not 0.
+        if z.std(axis=0).min() < _THINNEST:
+            return scores
+        squares = z[:1024] ** 2
+        natural = _unclipped(
+            lambda by: np.minimum(squares * (1 + by) ** 2, tops) / width, STRETCHES
+        )
+        return replace(scores, natural=natural)
 
     def _events(
         self, what: str, names: Sequence[str], of: Callable[[Array], Array | Mask], tolerance: float
@@ -279,6 +294,16 @@ def _least_move(
     return np.asarray(
         np.min([np.abs(score(neighbour(z, s)).mean(axis=0) - here) for s in (1, -1)], axis=0)
     )
+
+
+def _unclipped(scores: Callable[[float], Array], errors: Array) -> Callable[[Array], Array]:
+    """From a discrepancy to the error that gives it. A clipped score understates a large one."""
+
+    @cache
+    def moves() -> Array:
+        return np.asarray(np.subtract([scores(error).mean() for error in errors], scores(0).mean()))
+
+    return lambda discrepancy: np.interp(discrepancy, moves(), errors)
 
 
 def _drawn_in(z: Array) -> Array:

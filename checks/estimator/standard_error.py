@@ -10,7 +10,7 @@ from scipy.special import chdtr, chdtrc
 
 from rootn.arguments import Array, number, shown
 from rootn.checks.estimator import control
-from rootn.checks.estimator.laws import Tolerances
+from rootn.checks.estimator.laws import STRETCHES, Tolerances
 from rootn.checks.estimator.study import Estimator, Options, Sampler, Study, Truth, checked_function
 from rootn.checks.rules.means import Means
 from rootn.checks.rules.scores import Scores, Source
@@ -83,8 +83,8 @@ def spread(names: Sequence[str], source: Callable[[int], Source], tolerance: flo
 
         def shown(discrepancy: Array) -> Array:
             """The standard error over the spread, less 1."""
-            square = np.maximum(1 + discrepancy * width.mean() / centre.mean(), 1e-12)
-            return np.asarray(square**-0.5 - 1)
+            moves = (_clipped_square(1 + STRETCHES[:, None], tops) - centre) / width
+            return np.asarray(1 / (1 + np.interp(discrepancy, moves.mean(axis=1), STRETCHES)) - 1)
 
         found = Scores("standard error", names, of, 0, tops, centre, width, tolerance)
         return replace(found, natural=shown)
@@ -103,6 +103,6 @@ def far_from_one(ratios: Array) -> Array:
     return np.asarray(np.maximum(sizes - math.log(2), 0))
 
 
-def _clipped_square(sd: float, tops: Array) -> Array:
+def _clipped_square(sd: Array | float, tops: Array) -> Array:
     """The mean of min(Z², top), for a centred normal Z."""
     return np.asarray(sd**2 * chdtr(3, tops / sd**2) + tops * chdtrc(1, tops / sd**2))

@@ -245,9 +245,10 @@ class _Judge:
         return Outcome(Verdict.UNDECIDED, reached + seen, allowed.remedy)
 
     def worst(self) -> Wagers:
-        def rank(w: Wagers) -> tuple[bool, bool, float]:
+        def rank(w: Wagers) -> tuple[bool, bool, bool, float]:
             # A wrong mean or sd explains a wrong distribution function, and says more.
-            return bool(w.clear_of(1).any()) and not w.scores.binary, w.beyond, w.excess.max()
+            moment = bool(w.clear_of(1).any()) and not w.scores.binary
+            return bool(w.clear_of(w.scores.overriding).any()), moment, w.beyond, w.excess.max()
 
         return max((w for w in self.wagers if w.size), key=rank)
 

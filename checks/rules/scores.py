@@ -47,6 +47,8 @@ class Scores:
     searched: int = 0
     #: Whether the claim is that an event never happens, or always does. One case then disproves it.
     sure: bool = False
+    #: The discrepancy from which it would move the other scores too, and is named before them.
+    overriding: float = np.inf
     #: From a discrepancy to the error in `what`, if that is not proportional to it.
     natural: Callable[[Array], Array] | None = None
 

@@ -178,3 +178,13 @@ def test_ctrl_c_on_a_higher_ladder_keeps_what_the_last_one_showed():
     assert "shrinks" in evidence.reason
     assert "interrupted" in evidence.reason
     assert evidence.rungs[-1].n == 1e6
+
+
+@pytest.mark.parametrize(
+    ("what", "shift", "sd", "off"), [("sd", 0, 2, 1), ("sd", 0, 0.5, -0.5), ("mean", 2, 1, 2)]
+)
+def test_a_gross_error_is_reported_at_its_true_size(what, shift, sd, off):
+    found = limit(lambda data: sd * data[1] + shift / data[0] ** 0.5)
+    assert f"the {what} of" in found.reason
+    row = next(row for row in found.tables[0].rows if row[0] == what)
+    assert float(row[2]) == pytest.approx(off, rel=0.25)
