@@ -80,25 +80,38 @@ def with_limit(experiment: PathExperiment, evidence: Evidence, limit: LimitLaw) 
     if not (_applies(experiment, evidence) and comparable):
         return evidence
     # The multiple shows only where J∞ is finite and not 0.
-    beta, ones = own.target[own.penalised], np.ones(own.penalised.sum())
-    costs = own.own_penalty.piloted(ones).total(np.diag(ones), beta != 0)
-    if not np.any(np.isfinite(costs) & (costs != 0)):
-        return _with_extremes(experiment, evidence, costs)
+    costs, claimed = np.nan_to_num(_costs(own), posinf=0), _costs(limit)
+    if not costs.any():
+        return _with_extremes(experiment, evidence, claimed[own.penalised])
     if own.cone and not _moves(own, own.scores(256, np.random.default_rng(0))):
         return evidence
     multiples = far_weights(experiment) / [experiment.penalty.scaled(n)[1] for n in FAR]
-    what = "λ_n, over the theorems' own,"
-    if (trend := Trend.of(multiples, _ROUNDING)) is not Trend.SETTLES:
+    # The claim may be the limit of another penalty, or of none.
+    what, k = "λ_n, over the theorems' own,", np.abs(costs).argmax()
+    wanted = limit.penalty_scale * claimed[k] / costs[k]
+    if (trend := Trend.of(multiples, _ROUNDING)) is not _towards(wanted):
         return _overruled(experiment, evidence, what, trend)
     *_, before, last = multiples[::STRIDE]
-    if abs(last - limit.penalty_scale) <= 3 * abs(last - before) + 1e-9 * last:
+    if trend is not Trend.SETTLES or abs(last - wanted) <= 3 * abs(last - before) + 1e-9 * last:
         return evidence
-    reason = f"{what} tends to {last:.10g}, and the limit has {limit.penalty_scale:.10g}"
+    reason = f"{what} tends to {last:.10g}, and the limit has {wanted:.10g}"
     return replace(evidence, verdict=Verdict.FAILS, reason=reason)
 
 
+def _costs(law: LimitLaw) -> Array:
+    """J∞ along each axis."""
+    own, costs = law.penalised, np.zeros(len(law.target))
+    ones = np.ones(own.sum())
+    costs[own] = law.own_penalty.piloted(ones).total(np.diag(ones), law.active[own])
+    return costs
+
+
+def _towards(value: float) -> Trend:
+    return Trend.GROWS if value == np.inf else Trend.SETTLES if value else Trend.VANISHES
+
+
 def _with_extremes(experiment: PathExperiment, evidence: Evidence, costs: Array) -> Evidence:
-    """Along each axis J∞ `costs` 0 or ∞, and the penalty under λ_n must still tend to that."""
+    """The design's J∞ is 0 or ∞ on each axis. Under λ_n, J_n must tend to the claimed `costs`."""
     law, penalty = experiment.law, experiment.penalty
     own, sizes = law.penalised, horizon(penalty)
     multiples = far_weights(experiment, sizes) / [penalty.scaled(n)[1] for n in sizes]
@@ -109,8 +122,9 @@ def _with_extremes(experiment: PathExperiment, evidence: Evidence, costs: Array)
     # A cone may hold a coordinate, whatever its penalty.
     free = np.abs(law.sample([0], 256, 0)).max(axis=(0, 1)) > 1e-6 * law.sd
     for k in np.flatnonzero(free[own]):
-        if (trend := Trend.of(paid[:, k])) is not (Trend.GROWS if costs[k] else Trend.VANISHES):
-            label, cost = np.array(law.labels)[own][k], "infinite" if costs[k] else "0"
+        if (trend := Trend.of(paid[:, k])) is not _towards(costs[k]):
+            label = np.array(law.labels)[own][k]
+            cost = "infinite" if costs[k] == np.inf else "finite" if costs[k] else "0"
             what = f"the limit's penalty on u[{label}] is {cost}, but under λ_n it"
             return _overruled(experiment, evidence, what, trend)
     return evidence

@@ -1,5 +1,7 @@
 """A mixture of normals is the law that it stands for, to rounding."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -33,3 +35,13 @@ def test_long_sums_have_their_moments(n):
     mean, square, fourth = map(law.moment, (1, 2, 4))
     for total, centre, variance in (sums, mean, law.var()), (squares, square, fourth - square**2):
         assert stats.kstest((total - n * centre) / (n * variance) ** 0.5, "norm").pvalue > 1e-6
+
+
+def test_many_sums_take_no_more_memory_for_having_many_variances():
+    noise, counts = Noise(stats.t(2.5, 100)), np.arange(60_000.0).reshape(200, 300) % 3
+    tracemalloc.start()
+    sums = noise.sums(counts, np.random.default_rng(0))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 12 * counts.nbytes
+    assert np.mean(np.abs(sums - 100 * counts) < 50) > 0.99

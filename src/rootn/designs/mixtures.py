@@ -11,6 +11,9 @@ import numpy as np
 
 from rootn.arguments import Array
 
+#: Each sum holds a count for every variance, so only this many are drawn at once.
+_AT_ONCE = 1024
+
 
 @dataclass(frozen=True)
 class NormalMixture:
@@ -38,7 +41,9 @@ class NormalMixture:
 
     def sums(self, counts: Array, rng: np.random.Generator) -> Array:
         """Sums of `counts` independent draws."""
-        variances = rng.multinomial(counts.astype(np.int64), self.shares) @ self.variances
+        parts = np.array_split(counts.astype(np.int64).ravel(), counts.size // _AT_ONCE + 1)
+        summed = [rng.multinomial(part, self.shares) @ self.variances for part in parts]
+        variances = np.concatenate(summed).reshape(counts.shape)
         return np.asarray(self.mean * counts + variances**0.5 * rng.standard_normal(counts.shape))
 
     def sums_and_squares(self, n: int, size: int, rng: np.random.Generator) -> tuple[Array, Array]:

@@ -11,6 +11,7 @@ import rootn
 from rootn import designs
 from rootn.checks.audit.penalty import penalty_conditions
 from rootn.estimators import (
+    L0,
     L1,
     MCP,
     SCAD,
@@ -119,6 +120,23 @@ def test_where_the_limit_has_no_scale_the_penalty_must_still_reach_it(
 ):
     options = {"loss": Squared(), "penalty": penalty, "weight": weight}
     assert rootn.check_path_limit(designs.linear(beta), **options).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("beta", "penalty", "weight", "claimed", "extra"),
+    [
+        ([1, 0], AdaptiveLasso(rate=0.75), lambda n: n**-2.0, None, lambda n: 1e-9 / n),
+        ([0, 0], L1(), lambda n: 1 / n, None, lambda n: 1e-7 / n**0.5),
+        ([1, 0], L0(), lambda n: n**-2.0, None, lambda n: 1e-9 / n),
+        ([0, 0], ElasticNet(0.5), lambda n: 2 / n**0.5, L1(), lambda n: 1e-7 / n**0.5),
+    ],
+)
+def test_a_weight_may_give_the_limit_of_another_penalty(beta, penalty, weight, claimed, extra):
+    limit = rootn.limit_law(design := designs.linear(beta), loss=Squared(), penalty=claimed)
+    options = {"loss": Squared(), "penalty": penalty, "limit": limit}
+    assert rootn.check_path_limit(design, **options, weight=weight).verdict == "holds"
+    evidence = rootn.check_path_limit(design, **options, weight=lambda n: weight(n) + extra(n))
+    assert evidence.verdict == "fails"
 
 
 def test_a_weight_is_idle_where_constraints_hold_the_fit():
