@@ -7,6 +7,7 @@ import numpy as np
 from rootn.arguments import EPS, Array
 from rootn.checks.audit.rows import fails, holds, undecided, written
 from rootn.checks.rules.base import STUCK
+from rootn.estimators.losses import follows_residual
 from rootn.evidence import Evidence
 from rootn.limits.integrals import Integrals
 from rootn.limits.matrices import is_definite, relative_eigenvalues, relative_gap
@@ -226,13 +227,19 @@ def _differentiability(minimum: Minimum) -> Evidence:
 
     That is also enough, for a contrast that is convex or Lipschitz in φ.
     """
-    if (loss := minimum.loss) and loss.convex and loss.smooth:
+    loss = minimum.loss
+    smooth = loss and loss.convex and loss.smooth
+    # A function's shape is scanned at y = 0 and 1, and some have a corner only at another y.
+    if loss and smooth and (not loss.measured or loss.pools or follows_residual(loss.value)):
         return holds(
             "P-4", "the loss is convex with a continuous slope, so r falls to 0 at each row"
         )
     pilot = Pilot.of(minimum.design, minimum.contrast, _REMAINDER_ROWS)
     steps = _REMAINDER_STEPS * max(_zoom(minimum), 1e-3)
     squares = pilot.remainders(minimum.target, steps)
+    # A smooth loss looks like a corner from further off than its bend is wide.
+    if smooth and 2 * squares[-1] > squares[-2]:
+        squares = pilot.remainders(minimum.target, steps := steps * 1e-5)
     facts = {"E r²": f"{written(squares, 2)} at {written(steps)} scales from β"}
     if squares[-1] == 0:
         return holds("P-4", "the remainder r of the linear expansion vanishes near β", **facts)

@@ -10,6 +10,8 @@ import rootn
 from rootn import Evidence, claim
 from rootn.claims.foundations.checks import check_same_law
 from rootn.claims.foundations.regressions import ATOMS, GRADIENTS, SCORES, Regression
+from rootn.claims.models.location import Array
+from rootn.designs.columns import Atoms
 from rootn.estimators import L1, Expectile, Huber, Logistic, Poisson, Quantile, Squared
 
 #: Far from 0, so that a slip in a factor moves the mean too, where it shows sooner.
@@ -56,6 +58,27 @@ def as_normal(name: str, n: int, wider: float = 1.0) -> Evidence:
     return check_same_law(model.sampled_scores, normal, SCORES, n=n, replications=2**16)
 
 
+def as_picked(n: int, together: int = 1) -> Evidence:
+    """A table this large has its own way to count. Here it is set against picks one by one."""
+    rows = 8192
+    table = Atoms(np.ones((rows, 1)), np.zeros(rows))
+
+    def figures(counts: Array) -> Array:
+        return np.c_[counts.sum(axis=1), counts[:, : rows // 2].sum(axis=1), counts.var(axis=1)]
+
+    def picked(n: int, size: int, rng: np.random.Generator) -> Array:
+        picks = rng.integers(rows, size=(size, n // together))
+        return figures(together * np.array([np.bincount(row, minlength=rows) for row in picks]))
+
+    return check_same_law(
+        lambda n, size, rng: figures(table.counts(size, n, rng)),
+        picked,
+        ["the total", "the total of the first half", "the variance of the counts"],
+        n=n,
+        replications=1024,
+    )
+
+
 def path_limit(name: str, scale: float = 1.0) -> Evidence:
     model = MODELS[name]
     law = model.law.replace(penalty_scale=scale)
@@ -97,6 +120,20 @@ def test_hidden_rows_of_wider_noise(name: str) -> Evidence:
 
     Instead: It has the law of the design's own rows."""
     return as_rows(name, BANDS[name], 2**21 // BANDS[name], wider=1.2)
+
+
+@claim(title="A large table's counts are multinomial", about="Samplers", pinned=[20_000])
+def test_counts_of_a_large_table(n: int) -> Evidence:
+    """The counts of a large table's rows have the law that n independent picks give them."""
+    return as_picked(n)
+
+
+@claim(title="Rows that are picked in pairs", about="Samplers", pinned=[20_000], expect="fails")
+def test_counts_of_rows_picked_in_pairs(n: int) -> Evidence:
+    """The counts of a large table's rows have the law that they get if each pick counts twice.
+
+    Instead: They have the law that n independent picks give them."""
+    return as_picked(n, together=2)
 
 
 @each_free_model

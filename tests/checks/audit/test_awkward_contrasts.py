@@ -30,6 +30,15 @@ def test_huber_on_a_table_in_large_units_does_not_fail(rows):
     assert result.verdict != "fails"
 
 
+@pytest.mark.parametrize(("power", "verdict"), [(1, "fails"), (2, "holds")])
+def test_a_corner_that_only_some_responses_have_is_found(power, verdict):
+    loss = Loss.from_function(
+        lambda y, eta: np.where(y > 2, 5 * abs(y - eta) ** power, (y - eta) ** 2)
+    )
+    minimum = minimum_of(designs.from_table(np.ones(5), [0.0, 1, 3, 5, 6]), loss, False)
+    assert {row.check: row.verdict for row in contrast_conditions(minimum)}["P-4"] == verdict
+
+
 def test_rounding_is_not_taken_for_a_concave_corner():
     X, y = designs.linear([1, -2]).sample(200, 0)
     for function, response in [
