@@ -27,6 +27,7 @@ FREE = {
     "counts, logistic": Regression(Logistic(), atoms=ATOMS),
     "counts, Poisson": Regression(Poisson(), atoms=ATOMS),
     "counts of each value": Regression(Huber(), LOPSIDED, ATOMS),
+    "counts of a table": Regression(Squared(), atoms=_X[:8], table=np.exp(_X[:8].sum(axis=1))),
     "band on atoms": Regression(Quantile(0.3), stats.expon(-0.5, 0.8), ATOMS),
     "band on normal columns": Regression(Quantile(0.3), stats.expon(-0.5, 0.8)),
 }
@@ -64,7 +65,8 @@ def as_picked(n: int, together: int = 1) -> Evidence:
     table = Atoms(np.ones((rows, 1)), np.zeros(rows))
 
     def figures(counts: Array) -> Array:
-        return np.c_[counts.sum(axis=1), counts[:, : rows // 2].sum(axis=1), counts.var(axis=1)]
+        first_half = counts[:, : rows // 2].sum(axis=1)
+        return np.column_stack([counts.sum(axis=1), first_half, counts.var(axis=1)])
 
     def picked(n: int, size: int, rng: np.random.Generator) -> Array:
         picks = rng.integers(rows, size=(size, n // together))
