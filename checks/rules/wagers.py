@@ -136,10 +136,10 @@ class Wagers:
     def seen(self) -> str:
         j, scores = int(self.excess.argmax()), self.scores
         value, low, high = scores.error(
-            self.found.value[j] + self.found.error[j] * np.array([0, -1, 1])
+            self.found.value[j] + self.found.error[j] * np.array([0, -3, 3])
         )
         subject = " of ".join(filter(None, [scores.what, scores.names[j]]))
-        figures = f"{value:+.3g} ± {abs(high - low) / 2:.2g}, with {scores.tolerance:.2g} allowed"
+        figures = f"{value:+.3g} ± {abs(high - low) / 6:.2g}, with {scores.tolerance:.2g} allowed"
         return f"the {subject} is off by {figures}"
 
     def row(self) -> tuple[str, ...]:
