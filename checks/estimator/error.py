@@ -1,9 +1,8 @@
 """Consistency and rate of any estimator."""
 
-from typing import Any, Unpack
+from typing import Unpack
 
-from rootn.arguments import Array, number
-from rootn.checks.engine.experiment import Replications
+from rootn.arguments import number
 from rootn.checks.estimator.study import Estimator, Options, Sampler, Study, Truth, checked_function
 from rootn.checks.rules.decay import FACTOR, keeps_its_size, tends_to_zero
 from rootn.evidence import Evidence
@@ -20,7 +19,7 @@ def check_consistency(
     """Check that each entry of estimate − truth tends to 0, and ends under any `tolerance`."""
     # It takes few replications, so each may take longer.
     study = Study(sample, truth, options, patience=10)
-    errors = _errors(study, estimator)
+    errors = study.errors("error", checked_function("estimator", estimator))
     ceiling = None if tolerance is None else number("tolerance", tolerance)
     rule = study.rule(tends_to_zero, "consistency", errors, tolerance=ceiling)
     return study.judge("consistency", errors, [rule])
@@ -42,7 +41,7 @@ def check_rate(
     """
     study = Study(sample, truth, options)
     check = f"rate n^-{number('rate', rate, closed=True):.3g}"
-    errors = _errors(study, estimator)
+    errors = study.errors("error", checked_function("estimator", estimator))
     rule = study.rule(
         keeps_its_size,
         check,
@@ -52,12 +51,3 @@ def check_rate(
         at_least=at_least,
     )
     return study.judge(check, errors, [rule])
-
-
-def _errors(study: Study, estimator: Estimator) -> Replications:
-    checked_function("estimator", estimator)
-
-    def errors(data: Any, n: int, size: int, truth: Array) -> Array:
-        return study.errors(estimator, data, size, truth)
-
-    return study.replicate("error", errors, study.width)

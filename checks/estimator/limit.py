@@ -62,7 +62,7 @@ def check_limit(
     law = Law(layout(0, _LAYOUT_DRAWS), study.names, tolerances)
 
     def error(data: Any, n: int, size: int, truth: Array) -> Array:
-        return study.errors(estimator, data, size, truth) * math.pow(n, rate)
+        return study.missed(study.estimates(estimator, data, size), truth) * math.pow(n, rate)
 
     def linear(data: Any, n: int, size: int, truth: Array) -> Array:
         assert influence is not None
@@ -71,7 +71,7 @@ def check_limit(
 
     p, rules = study.width, []
     if influence is None:
-        runs = fits = study.replicate("limit law", error, p)
+        runs = fits = study.errors("limit law", estimator).times(rate)
         controls = control.learned(study, "limit law", fits, p)
     else:
         checked_function("influence", influence)

@@ -41,15 +41,15 @@ def check_standard_error(
     p, share = study.width, number("tolerance", tolerance, 0, 1)
 
     def both(data: Any, n: int, size: int, truth: Array) -> Array:
-        errors = study.errors(estimator, data, size, truth)
+        estimates = study.estimates(estimator, data, size)
         claimed = study.shaped("standard_error", standard_error(data), size)
         if (claimed < 0).any():
             raise InvalidArgument(
                 "standard_error", f"returned {shown(claimed)}", "Return 0 or more"
             )
-        return np.hstack([errors, claimed])
+        return np.concatenate([estimates, claimed], axis=1)
 
-    fits = study.replicate("standard error", both, 2 * p)
+    fits = study.replicate("standard error", both, 2 * p, less_truth=True)
     source = control.sources(fits, control.learned(study, "standard error", fits, p))
     rule = study.means(spread(study.names, source, share), fits)
     return study.judge("standard error", fits, [rule])

@@ -160,8 +160,11 @@ class Study:
         value = found.value if isinstance(found, Estimate) else getattr(found, "params", found)
         return self.shaped("estimator", value, size)
 
-    def errors(self, estimator: Estimator, data: Any, size: int, truth: Array) -> Array:
-        return self.missed(self.estimates(estimator, data, size), truth)
+    def errors(self, name: str, estimator: Estimator) -> Replications:
+        def estimates(data: Any, n: int, size: int, truth: Array) -> Array:
+            return self.estimates(estimator, data, size)
+
+        return self.replicate(name, estimates, self.width, less_truth=True)
 
     @staticmethod
     def missed(estimates: Array, truth: Array) -> Array:
@@ -171,12 +174,17 @@ class Study:
         errors[np.abs(errors) < _ROUNDING * np.abs(truth.ravel())] = 0
         return errors
 
-    def replicate(self, name: str, statistic: Statistic, width: int = 1) -> Replications:
-        """Rows of `width` numbers for each θ. Those of one name are of the same data sets."""
+    def replicate(
+        self, name: str, statistic: Statistic, width: int = 1, *, less_truth: bool = False
+    ) -> Replications:
+        """Rows of `width` numbers for each θ. Those of one name are of the same data sets.
+
+        With `less_truth` they start with estimates, which become errors a block at a time.
+        """
         block = self.batch or 64
         sizes = self.ladder.sizes
         experiment = Experiment(self._draw, sizes, self.stream, lambda n: block, self.n_jobs)
-        return experiment.replicate(name, partial(self._fit, statistic, width))
+        return experiment.replicate(name, partial(self._fit, statistic, width, less_truth))
 
     def _draw(self, n: int, size: int, rng: np.random.Generator) -> DataSets:
         def data_sets(case: tuple[Any, ...]) -> Iterator[Any]:
@@ -188,7 +196,7 @@ class Study:
         runs = ((truth, data_sets(case)) for case, truth in self._cases(n))
         return DataSets(n, size if self.batch else 1, runs)
 
-    def _fit(self, statistic: Statistic, width: int, block: DataSets) -> Block:
+    def _fit(self, statistic: Statistic, width: int, less_truth: bool, block: DataSets) -> Block:
         (n, step, runs), columns, raised = block, [], ""
         for truth, data_sets in runs:
             rows, errors = [], []
@@ -203,7 +211,9 @@ class Study:
                     errors.append(error)
             if len(errors) == len(rows):
                 raise errors[0]
-            columns.append(np.concatenate(rows))
+            columns.append(values := np.concatenate(rows))
+            if less_truth:
+                values[:, : self.width] = self.missed(values[:, : self.width], truth)
             raised = raised or (f"One raised {errors[0]!r}." if errors else "")
         return Block(np.hstack(columns), raised)
 

@@ -51,20 +51,21 @@ def check_estimator(
     names = labels if labels and len(labels) == p else study.names
 
     def row(data: Any, n: int, size: int, truth: Array) -> Array:
-        """The errors, then any standard errors, then any intervals."""
+        """The estimates, then any standard errors, then any intervals."""
         found = read(fit(data), level)
         if _gives(found) != _gives(first):
             problem = "gave a standard error or an interval for some data sets and not for others"
             raise InvalidArgument("fit", problem, "Give them always, as NaN if need be")
         shaped = partial(study.shaped, "fit", size=size, labels=found.names)
-        parts = [study.missed(shaped(found.value), truth)]
+        parts = [shaped(found.value)]
         if found.standard_error is not None:
             parts.append(shaped(found.standard_error))
         if found.interval is not None:
             parts.append(events.around(truth, *map(shaped, found.interval)))
         return np.hstack(parts)
 
-    fits = study.replicate("estimator", row, p * (1 + _gives(first)[0] + 2 * _gives(first)[1]))
+    columns = p * (1 + _gives(first)[0] + 2 * _gives(first)[1])
+    fits = study.replicate("estimator", row, columns, less_truth=True)
     controls = control.learned(study, "estimator", fits, p)
     source = control.sources(fits, controls, draws_per_fit=_DRAWS_PER_FIT)
     errors = fits.view(lambda rows: rows[:, :p])

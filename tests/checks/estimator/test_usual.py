@@ -116,9 +116,7 @@ class Opaque:
 )
 def test_the_variance_that_a_control_leaves(estimator, sample, truth, left):
     study = Study(sample, truth, {})
-    fits = study.replicate(
-        "fit", lambda data, n, *rest: study.errors(estimator, data, *rest), study.width
-    )
+    fits = study.errors("fit", estimator)
     found = control.learned(study, "fit", fits, study.width, always=True)(2000)
     if left is None:
         assert found is None
