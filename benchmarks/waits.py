@@ -112,6 +112,10 @@ OTHERS = {
     "check_standard_error of a mean": Case(
         "rootn.check_standard_error(np.mean, standard_error, normal, 0)"
     ),
+    "check_estimator of a mean": Case("rootn.check_estimator(estimate, normal, 0)"),
+    "check_bootstrap of a mean": Case("rootn.check_bootstrap(np.mean, normal, 0)"),
+    "simulate, 2,000 replications": Case("study(2_000)"),
+    "simulate, 20,000 replications": Case("study(20_000)"),
     "pytest without the plugin": Case("$ pytest -p no:rootn test_plain.py"),
     "pytest with no claims": Case("$ pytest test_plain.py"),
     "rootn --help": Case("$ rootn --help"),

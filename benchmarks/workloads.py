@@ -80,6 +80,15 @@ def standard_error(y):
     return y.std() / np.sqrt(len(y))
 
 
+def estimate(y):
+    return rootn.Estimate(y.mean(), standard_error(y))
+
+
+def study(replications):
+    methods = {"mean": estimate, "median": np.median}
+    return rootn.simulate(methods, normal, 0, n=[100, 500], replications=replications).table()
+
+
 def mean_interval(y):
     half = 1.96 * standard_error(y)
     return y.mean() - half, y.mean() + half
