@@ -3,8 +3,7 @@
 import os
 import time
 
-#: A call that computes for a smaller share of its time is waiting, as for a server.
-_WAITING = 0.05
+import psutil
 
 
 def processor_time() -> float:
@@ -13,6 +12,19 @@ def processor_time() -> float:
     return time.process_time() + spent.children_user + spent.children_system
 
 
-def unloaded(wall: float, processor: float) -> float:
-    """About how long a call would take on an idle machine."""
-    return wall if processor < _WAITING * wall else min(wall, processor)
+class Stopwatch:
+    """Starts when it is made."""
+
+    def __init__(self) -> None:
+        self._process = psutil.Process()
+        self._waits = self._process.num_ctx_switches().voluntary
+        self._processor, self._wall = time.process_time(), time.perf_counter()
+
+    def read(self) -> tuple[float, float]:
+        """The seconds so far, and about those on an idle machine.
+
+        Work that waited of its own accord, as for another program, is given all its time.
+        """
+        wall, busy = time.perf_counter() - self._wall, time.process_time() - self._processor
+        delayed = wall > 1.2 * busy and self._process.num_ctx_switches().voluntary == self._waits
+        return wall, busy if delayed else wall

@@ -2,7 +2,6 @@
 
 import inspect
 import reprlib
-import time
 import traceback
 import warnings
 from collections.abc import Callable, Iterator
@@ -13,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from rootn.arguments import Array, shown
-from rootn.checks.engine.clock import processor_time, unloaded
+from rootn.checks.engine.clock import Stopwatch
 from rootn.checks.solver.forms import REPRESENTATIONS, Forms, dense, represented
 from rootn.errors import InvalidArgument
 
@@ -49,12 +48,8 @@ class Answer:
     detail: str = ""
     warnings: tuple[str, ...] = ()
     traceback: str = ""
-    processor_seconds: float = 0.0
-
-    @property
-    def cost(self) -> float:
-        """What it takes of the budget."""
-        return unloaded(self.seconds, self.processor_seconds)
+    #: The seconds that it takes of the budget.
+    cost: float = 0.0
 
     @property
     def raised(self) -> bool:
@@ -107,7 +102,7 @@ def call(solver: Solver, request: Request, catch: type[BaseException] = Exceptio
     if history := [form for form in request.forms if form not in REPRESENTATIONS]:
         solver = solver.having_been(*history)  # type: ignore[attr-defined]
 
-    fits, misconduct, seconds, busy, trace = None, ("", ""), 0.0, 0.0, ""
+    fits, misconduct, seconds, cost, trace = None, ("", ""), 0.0, 0.0, ""
     with (
         warnings.catch_warnings(record=True) as caught,
         np.errstate(),
@@ -115,9 +110,9 @@ def call(solver: Solver, request: Request, catch: type[BaseException] = Exceptio
     ):
         warnings.simplefilter("always")
         try:
-            before, started = processor_time(), time.perf_counter()
+            stopwatch = Stopwatch()
             result = solver(given["X"], given["y"], given["lambdas"], **keywords)
-            seconds, busy = time.perf_counter() - started, processor_time() - before
+            seconds, cost = stopwatch.read()
             for name, array in given.items():
                 if not np.array_equal(dense(array), originals[name]):
                     raise _Misconduct("changes its inputs", f"it modified {name} in place")
@@ -133,7 +128,7 @@ def call(solver: Solver, request: Request, catch: type[BaseException] = Exceptio
             misconduct, trace = (f"raises {type(error).__name__}", detail), traceback.format_exc()
     said = {w.category.__name__: _brief(w.message) for w in reversed(caught)}
     warned = tuple(f"{kind}: {message}" for kind, message in said.items())
-    return Answer(fits, seconds, *misconduct, warned, trace, busy)
+    return Answer(fits, seconds, *misconduct, warned, trace, cost)
 
 
 def _brief(message: object) -> str:

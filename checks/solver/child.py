@@ -66,7 +66,13 @@ class Child(AbstractContextManager["Child"]):
             try:
                 return self._result(pending, timeout + grace)
             except TimeoutError:
-                return Answer(None, timeout, HANGS, f"no answer within the timeout, {timeout:g} s")
+                return Answer(
+                    None,
+                    timeout,
+                    HANGS,
+                    f"no answer within the timeout, {timeout:g} s",
+                    cost=timeout,
+                )
             except (EOFError, OSError, pickle.UnpicklingError):
                 detail = f"the process died, with exit code {self._process.returncode}"
                 return Answer(None, 0.0, KILLS, detail)

@@ -13,7 +13,7 @@ _PATIENCE, _SEARCH = 30, 4
 
 @dataclass
 class TimeBudget:
-    """The clock counts processor time, which load barely moves, and a solver's long waits.
+    """The clock counts processor time, which load barely moves, and a solver's own waits.
 
     A `fixed` ladder is the user's own, and is never lowered.
     """

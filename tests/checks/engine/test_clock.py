@@ -1,14 +1,23 @@
 """Load on the machine must not count against a budget, and a solver's own waits must."""
 
-import pytest
+import time
+from types import SimpleNamespace
 
-from rootn.checks.engine.clock import unloaded
+import psutil
+
+from rootn.checks.engine.clock import Stopwatch
 
 
-@pytest.mark.parametrize(
-    ("wall", "processor", "counted"),
-    [(6, 1, 1), (1, 8, 1), (1, 0.001, 1)],
-    ids=["under load", "on eight threads", "waiting"],
-)
-def test_what_a_call_is_charged(wall, processor, counted):
-    assert unloaded(wall, processor) == counted
+def test_a_wait_of_ones_own_is_charged():
+    stopwatch = Stopwatch()
+    time.sleep(0.02)
+    wall, charged = stopwatch.read()
+    assert charged == wall
+
+
+def test_time_off_the_processor_is_not_charged_otherwise(monkeypatch):
+    monkeypatch.setattr(psutil.Process, "num_ctx_switches", lambda _: SimpleNamespace(voluntary=7))
+    stopwatch = Stopwatch()
+    time.sleep(0.02)
+    wall, charged = stopwatch.read()
+    assert charged < wall
