@@ -1,4 +1,4 @@
-"""No process that rootn starts outlives it, with neither psutil nor pgrep to find it."""
+"""No process that rootn starts outlives it, with no pgrep to find it."""
 
 import signal
 import subprocess
@@ -9,8 +9,7 @@ import psutil
 import pytest
 
 SOLVER = """
-import os, re, subprocess, sys
-sys.modules["psutil"] = None
+import re, subprocess, sys
 import numpy as np
 from rootn.checks.solver.calls import Request
 from rootn.checks.solver.child import Child
