@@ -99,7 +99,7 @@ def audit(
     count = 3 if searched or straight else 9 if experiment.sampler.constant_cost else 5
     experiment = replace(experiment, t=experiment.points(count))
     if not obstacle:
-        experiment, met = piloted(experiment, tolerance, n is None)
+        experiment, met = piloted(experiment, law, tolerance, n is None)
         tolerance = tolerance or max(met, _FINEST)
         over = f" over {law.cone.written('v')}" if law.cone else ""
         facts["limit path"] = (

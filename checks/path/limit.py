@@ -56,7 +56,7 @@ def check_path_limit(
     if isinstance(t, Interval) and t.high > limit.unique_up_to():
         parts = [_jumping(experiment, limit), _covariance(experiment, limit)]
     else:
-        experiment, tolerance = piloted(experiment, tolerance, options.get("n") is None)
+        experiment, tolerance = piloted(experiment, limit, tolerance, options.get("n") is None)
         parts = [coupled(experiment, limit, tolerance)[0], _covariance(experiment, limit)]
         if needs_score(experiment, parts):
             parts.insert(1, normal_score(experiment))
@@ -212,19 +212,16 @@ def _has_unit_variances(runs: Replications) -> bool:
 def _berry_esseen(experiment: PathExperiment) -> float:
     """A bound on the score's KS distance at the top rung, which needs no third moment.
 
-    It is 1.87·E[Z² min(1, |Z|/√n)] (Korolev and Dorofeyeva, 2017), split at |Z| = √n/100.
+    It is 1.87·E[Z² min(1, |Z|/√n)] (Korolev and Dorofeyeva, 2017).
     """
-    population, law = experiment.population, experiment.law
+    population, n = experiment.population, experiment.ladder[-1]
     design = population.design
     if not isinstance(design, Independent):
         return np.inf
-    # Quadrature sees only the mean leverage of normal columns, and 30 times that covers the rest.
-    size = experiment.ladder[-1] / 100**2 / 30
-    rare = population.mean.rare_share(law.target, population.score_covariance, size)
-    # A fixed row's score is centred on its own mean, which at most doubles a large one.
-    return (
-        1.87 * (0.01 + abs(rare) * (4 if design.columns.fixed else 1)) + population.covariance_error
-    )
+    share = population.mean.lindeberg(population.target, population.score_covariance, n)
+    if design.columns.fixed or np.any(population.mean_score):
+        share *= 8  # Taking away a mean at most doubles a score.
+    return 1.87 * share + population.covariance_error
 
 
 def _covariance(experiment: PathExperiment, limit: LimitLaw) -> Evidence:

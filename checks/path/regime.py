@@ -4,6 +4,7 @@ Out of regime, a true claim looks just like a false one, so the verdict may not 
 """
 
 from dataclasses import replace
+from functools import cache
 from math import inf
 
 import numpy as np
@@ -39,6 +40,7 @@ def limit_regime(
     An error in the target moves the fit and its score alike, so a `coupled` distance is free of it.
     """
 
+    @cache
     def regime(rung: int) -> str:
         n = experiment.ladder[rung]
         return (

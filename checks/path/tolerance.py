@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from rootn.arguments import Array
 from rootn.checks.engine.experiment import MID, TOP
 from rootn.checks.engine.seeds import Stream
 from rootn.checks.path.coupling import LOWER, coupling
@@ -11,14 +12,16 @@ from rootn.checks.path.defaults import has_short_ladder
 from rootn.checks.path.experiment import PathExperiment
 from rootn.checks.path.regime import remainder_rate, signs
 from rootn.limits.interval import Interval
+from rootn.limits.law import LimitLaw
 
 ROWS_LADDER = 250, 2_500, 25_000
+_FACTORS = 1, 1.4, 2, 2.8, 4, 6, 8, 12, 16
 _ON_ROWS = 0.1, 0.15, 0.25
-_PILOT = 128
+_PILOT, _SCOUTS = 128, 16
 
 
 def piloted(
-    experiment: PathExperiment, tolerance: float | None, may_move: bool
+    experiment: PathExperiment, limit: LimitLaw, tolerance: float | None, may_move: bool
 ) -> tuple[PathExperiment, float]:
     """The experiment, on another ladder if it `may_move`, and its tolerance in sd unless given.
 
@@ -35,8 +38,7 @@ def piloted(
         return experiment, tolerance
 
     n = min(ROWS_LADDER[MID], experiment.ladder[MID])
-    exact = replace(experiment, t=experiment.points(3), solver=None, stream=Stream(0), ladder=(n,))
-    distances = exact.replicate("pilot", coupling(exact, exact.law).figures).at(0, _PILOT)[:, LOWER]
+    distances = _distances(replace(experiment, solver=None), experiment.law, n, _PILOT)
     # A pilot cannot see the tail. With many columns the distances bunch, and it is shorter, but on
     # an interval the bound between points then needs the room.
     median, high = np.quantile(np.nan_to_num(distances, posinf=0), [0.5, 0.9])
@@ -46,18 +48,31 @@ def piloted(
     def likely(ladder: tuple[int, ...]) -> float:
         return float(max(tail * (n / ladder[TOP]) ** rate, 2.1 * experiment.path_error))
 
+    def looks_true(size: int) -> bool:
+        seen = np.median(_distances(experiment, limit, size, _SCOUTS))
+        return bool(seen <= 1.25 * median * (n / size) ** rate)
+
     if may_move:
         loss = experiment.population.loss
-        factors = (
-            (1, 2, 4) if experiment.searched or not loss or loss.measured else (1, 2, 4, 8, 16)
-        )
-        ladders = [tuple(k * size for size in ROWS_LADDER) for k in factors]
+        most = 4 if experiment.searched or not loss or loss.measured else 16
+        ladders = [tuple(round(k * size) for size in ROWS_LADDER) for k in _FACTORS if k <= most]
         ladders = [rungs for rungs in ladders if rungs[TOP] <= sampler.largest_n] or ladders[:1]
         enough = [rungs for rungs in ladders if likely(rungs) < (tolerance or _ON_ROWS[-1])]
         if not enough and rate < 0.5 and has_short_ladder(experiment.population):
             enough = ladders  # No n in reach would do, so look cheaply for a gross error.
+        ladder = (enough or ladders[-1:])[0]
         # A wrong limit can fail only where every β_j keeps its sign.
-        telling = [rungs for rungs in enough if not signs(exact, exact.likely, rungs[MID])]
-        experiment = replace(experiment, ladder=(telling or enough or ladders[-1:])[0])
+        telling = [
+            rungs for rungs in enough if not signs(experiment, experiment.likely, rungs[MID])
+        ]
+        if telling and telling[0] != ladder and not looks_true(ladder[TOP]):
+            ladder = telling[0]
+        experiment = replace(experiment, ladder=ladder)
     met = next((size for size in _ON_ROWS if likely(experiment.ladder) < size), _ON_ROWS[-1])
     return experiment, tolerance or max(finest, met)
+
+
+def _distances(experiment: PathExperiment, limit: LimitLaw, n: int, size: int) -> Array:
+    """At three values of t, on samples that no verdict rests on."""
+    pilot = replace(experiment, t=experiment.points(3), stream=Stream(0), ladder=(n,))
+    return pilot.replicate("pilot", coupling(pilot, limit).figures).at(0, size)[:, LOWER]

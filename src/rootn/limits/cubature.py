@@ -13,7 +13,7 @@ from rootn.designs.responses import Additive
 from rootn.errors import InvalidArgument
 from rootn.estimators import Contrast
 from rootn.estimators.data import Rows
-from rootn.limits.matrices import relative_gap
+from rootn.limits.matrices import relative_eigenvalues, relative_gap
 from rootn.limits.mean import MeanContrast
 
 _POINTS = 2**18
@@ -61,6 +61,12 @@ class WeightedRows(MeanContrast):
         scores = self.contrast.scores(self.X, self.y, phi)
         sizes = np.vecdot(scores @ np.linalg.inv(covariance), scores)
         return float(self.weights @ (sizes * (sizes > bound)))
+
+    def lindeberg(self, phi: Array, covariance: Array, n: int) -> float:
+        scores = self.contrast.scores(self.X, self.y, phi)
+        sizes = np.vecdot(scores @ np.linalg.inv(covariance), scores)
+        weights = self.weights * np.sqrt(np.minimum(sizes / n, 1))
+        return float(relative_eigenvalues((scores.T * weights) @ scores, covariance)[-1])
 
     def curvature_change(self, phi: Array, hessian: Array, length: float) -> float:
         axes = self.contrast.axes

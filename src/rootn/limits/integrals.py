@@ -198,6 +198,21 @@ class Integrals(MeanContrast):
         common = (weights * sizes * (sizes <= bound)).sum(axis=1)
         return float(self.weights @ (leverage * self.at(eta).square - common))
 
+    def lindeberg(self, phi: Array, covariance: Array, n: int) -> float:
+        """At a node, Z is ρ' times a normal U. Weighted by U², its mean size is at most `reach`.
+
+        What the rule misses of a heavy tail counts in full.
+        """
+        nodes, eta = self.nodes, self.nodes.X @ phi
+        centres = np.vecdot(nodes.X @ np.linalg.inv(covariance), nodes.X)
+        reach = np.sqrt(centres + 5 * relative_eigenvalues(nodes.spread, covariance)[-1])
+        y, weights = self.rule(eta)
+        slopes = np.abs(self.loss.derivative(y, eta[:, None]))
+        room = 1 - slopes * reach[:, None] / n**0.5
+        spared = np.where(room > 0, weights * slopes**2 * room, 0.0).sum(axis=1)
+        left = np.abs(self.at(eta).square - spared)
+        return float(relative_eigenvalues(nodes.gram(left), covariance)[-1])
+
     def curvature_change(self, phi: Array, hessian: Array, length: float) -> float:
         eta, shift = self.nodes.X @ phi, length * np.sqrt(self.nodes.leverages(hessian))
         here, *moved = (self.at(eta + side * shift).curvature for side in (0, -1, 1))

@@ -50,6 +50,10 @@ class MeanContrast(Surface):
         """E[s; s > bound], where s = Δ'Σ⁻¹Δ is the size of a row's score Δ."""
 
     @abstractmethod
+    def lindeberg(self, phi: Array, covariance: Array, n: int) -> float:
+        """A bound on E[Z² min(1, |Z|/√n)], for a row's standardised score Z in any direction."""
+
+    @abstractmethod
     def curvature_change(self, phi: Array, hessian: Array, length: float) -> float:
         """The most that the Hessian changes, relative to itself, within `length` in its norm."""
 
