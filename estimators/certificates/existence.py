@@ -5,7 +5,7 @@ import numpy as np
 from rootn.arguments import Array, Mask
 from rootn.estimators.data import Rows
 from rootn.estimators.fits import predict
-from rootn.estimators.losses import Loss
+from rootn.estimators.losses import Expectile, Huber, Loss
 
 
 def faint_pull(rows: Rows, mean_term: Array) -> Array:
@@ -23,6 +23,8 @@ def escapes(
     `faint` is from `faint_pull`, and `cone` is as in `separable`.
     """
     verdict = np.zeros(len(coef), dtype=np.bool_)
+    if type(loss) in (Huber, Expectile):  # They rise on both sides of every row.
+        return verdict
     pull = rows.weights * np.abs(loss.derivative(rows.y, predict(rows.X, coef)))
     loose = (pull <= faint[:, None]) & (rows.weights > 0)
     if not loose.any():

@@ -50,9 +50,9 @@ def read(path: Path, response: str, encoding: str | None, option: str = "--respo
     rows = dict(islice(_rows(text, separator, quote), top + MAX_ROWS + 1))
     above = {number: rows.pop(number) for number in range(top) if number in rows}
     width = _filled(rows[top])
-    # Two stray quotes make one cell of the rows between them.
+    quoted = quote in text  # Two stray quotes make one cell of the rows between them.
     for number, row in rows.items():
-        if "\n" in (joined := separator.join(row)):
+        if quoted and "\n" in (joined := separator.join(row)):
             lines = (line.split(separator) for line in joined.split("\n"))
             if sum(len(line) >= width and any(map(is_number, line)) for line in lines) > 1:
                 problem = f"has a quote in row {number} that takes in later rows, {shown(row)}"
@@ -65,15 +65,15 @@ def read(path: Path, response: str, encoding: str | None, option: str = "--respo
         raise table.error(f"has over {MAX_ROWS:,} rows", "Pass a sample of them")
     if not rows:
         raise table.error("has no rows under its header", "Save the table again")
+    uneven = {number: row for number, row in rows.items() if len(row) != len(names)}
     # Where the last column has gaps, a spare separator may as well lie inside a cell.
-    gaps = any(row[width - 1 : width] == ("",) for row in rows.values())
+    gaps = uneven and any(row[width - 1 : width] == ("",) for row in rows.values())
     most = max(len(names), mode(map(len, rows.values()))) if gaps else MAX_COLUMNS
-    for number, row in rows.items():
+    for number, row in uneven.items():
         if not width <= len(row) <= most or any(row[len(names) :]):
             problem = f"has {counted(len(row), 'cell')} in row {number}, {shown(row)}, not {width}"
             raise table.error(problem, "Mend that row, and quote any cell that holds the separator")
-        if len(row) != len(names):
-            rows[number] = (row + ("",) * len(names))[: len(names)]
+        rows[number] = (row + ("",) * len(names))[: len(names)]
     table.frame = pd.DataFrame(list(rows.values()), list(rows), names, dtype=object)
     _refuse_lost_rows(table, above | ({top: names} if is_number(response) else {}), top)
     if top > 1:
