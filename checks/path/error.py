@@ -50,7 +50,8 @@ def check_path_rate(
 ) -> Evidence:
     """Check that n^rate · sup over t of |β̂_n(t) − β| stays within a factor `tolerance`.
 
-    With `at_least`, it may shrink: the error is then O_P(n^-rate).
+    With `at_least`, it may shrink: the error is then O_P(n^-rate). Where the default ladder spans
+    less than a factor of 100, the factor allowed is cut in proportion.
     """
     experiment, rate = set_up(design, **options), number("rate", rate)
     evidence = has_rate(
@@ -59,6 +60,7 @@ def check_path_rate(
         rate,
         factor=number("tolerance", tolerance, 1),
         at_least=at_least,
+        pro_rata=options.get("n") is None,
     )
     # Below the noise's own rate, only the bias can keep the error at its size.
     allowed = [Trend.SETTLES, Trend.SWINGS] + [Trend.VANISHES] * (at_least or rate >= 0.5)

@@ -73,6 +73,7 @@ def check_path_remainder(design: Design, *, rate: float, **options: Unpack[Optio
         f"coupled distance of order n^-{rate:.3g}",
         runs.view(lambda figures: figures[:, LOWER]).times(rate),
         statistic=f"n^{rate:.3g} × distance, sd",
+        pro_rata=options.get("n") is None,
         regime=limit_regime(experiment, coupled=True),
     )
     return experiment.described(evidence)

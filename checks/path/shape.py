@@ -8,6 +8,7 @@ from rootn.arguments import Array, number
 from rootn.checks import rules
 from rootn.checks.path.experiment import Options, PathExperiment, set_up
 from rootn.checks.path.regime import limit_regime
+from rootn.checks.path.tolerance import lowered
 from rootn.checks.rules.stopping import stoppable
 from rootn.designs import Design
 from rootn.designs.samplers import Sample
@@ -26,8 +27,9 @@ def check_path_continuity(
     design: Design, *, tolerance: float = JUMP, **options: Unpack[Options]
 ) -> Evidence:
     """Check that the chance of a jump of u_n beyond `tolerance` sd, in the interval, tends to 0."""
-    experiment = _on_interval(design, options)
-    return experiment.described(continuity(experiment, number("tolerance", tolerance)))
+    size = number("tolerance", tolerance)
+    experiment = lowered(_on_interval(design, options), size / 6, options.get("n") is None)
+    return experiment.described(continuity(experiment, size))
 
 
 def continuity(experiment: PathExperiment, size: float = JUMP) -> Evidence:

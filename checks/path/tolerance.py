@@ -1,4 +1,4 @@
-"""The tightest tolerance that a true limit's coupled distance meets, and the ladder it needs."""
+"""The ladder and the tolerance that suit a true limit, as a pilot of its distance shows them."""
 
 from dataclasses import replace
 
@@ -10,13 +10,15 @@ from rootn.checks.engine.seeds import Stream
 from rootn.checks.path.coupling import LOWER, coupling
 from rootn.checks.path.defaults import has_short_ladder
 from rootn.checks.path.experiment import PathExperiment
-from rootn.checks.path.regime import remainder_rate, signs
+from rootn.checks.path.regime import limit_regime, remainder_rate, signs
+from rootn.checks.rules.base import SHORTEST_STEP
 from rootn.limits.interval import Interval
 from rootn.limits.law import LimitLaw
 
 ROWS_LADDER = 250, 2_500, 25_000
 _FACTORS = 1, 1.4, 2, 2.8, 4, 6, 8, 12, 16
 _ON_ROWS = 0.1, 0.15, 0.25
+_LOW_TOPS = 4_000, 6_400, 9_600, 16_000, 24_000, 40_000, 64_000
 _PILOT, _SCOUTS = 128, 16
 
 
@@ -70,6 +72,27 @@ def piloted(
         experiment = replace(experiment, ladder=ladder)
     met = next((size for size in _ON_ROWS if likely(experiment.ladder) < size), _ON_ROWS[-1])
     return experiment, tolerance or max(finest, met)
+
+
+def lowered(experiment: PathExperiment, tolerance: float, may_move: bool) -> PathExperiment:
+    """The experiment on a cheaper ladder, for a probability that takes thousands of fits.
+
+    Only its two upper rungs must be in regime. A distance of twice the `tolerance`, in the worst
+    coordinate and t, moves a probability by well under the tolerance.
+    """
+    sampler, rate = experiment.sampler, remainder_rate(experiment)
+    if not may_move or sampler.constant_cost or sampler.local:
+        return experiment
+    if has_short_ladder(experiment.population):
+        return replace(experiment, ladder=tuple(n // 4 for n in experiment.ladder))
+    n = ROWS_LADDER[MID]
+    median = np.median(_distances(replace(experiment, solver=None), experiment.law, n, _PILOT))
+    for top in _LOW_TOPS:
+        lower = replace(experiment, ladder=(top // SHORTEST_STEP**2, top // SHORTEST_STEP, top))
+        near = median * (n / top) ** rate <= 2 * tolerance
+        if near and top < experiment.ladder[TOP] and not limit_regime(lower)(MID):
+            return lower
+    return experiment
 
 
 def _distances(experiment: PathExperiment, limit: LimitLaw, n: int, size: int) -> Array:

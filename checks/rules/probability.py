@@ -20,6 +20,11 @@ from rootn.checks.rules.bounds import proportion
 from rootn.evidence import Evidence, Verdict
 
 
+def usual_tolerance(target: float) -> float:
+    room = min(target, 1 - target)
+    return min(0.02, 0.4 * room) if room > 0.005 else 0.01
+
+
 def has_probability(
     check: str,
     runs: Replications,
@@ -35,8 +40,7 @@ def has_probability(
     A replication with no value counts against `holds` on both sides, and wholly against the
     target: it is never dropped.
     """
-    room = min(target, 1 - target)
-    width = tolerance or (min(0.02, 0.4 * room) if room > 0.005 else 0.01)
+    width = tolerance or usual_tolerance(target)
     low, high = target - width, target + width
 
     def bounds(rung: int, size: int, risk: float) -> tuple[float, float, float]:

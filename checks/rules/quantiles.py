@@ -27,6 +27,8 @@ LEVELS = {"median": 0.5, "95th percentile": 0.95}
 #: Stand-ins for a quantile that sits on the edge of an atom, where no bound can settle it.
 NEARBY = {"60th percentile": 0.6, "90th percentile": 0.9}
 FACTOR = 1.4
+#: On a ladder that rootn chose, a factor is meant for this growth of n.
+_SPAN = 100
 FALLING, FLAT = 0.75, 0.9
 
 
@@ -49,25 +51,39 @@ def keeps_size(
     statistic: str,
     factor: float = FACTOR,
     at_least: bool = False,
+    pro_rata: bool = False,
     regime: Regime | None = None,
     most: int = 16_384,
 ) -> Evidence:
-    """Judge whether a scaled error stays within `factor` over the ladder, or only does not grow."""
+    """Judge whether a scaled error stays within `factor` over the ladder, or only does not grow.
+
+    With `pro_rata`, it holds on a short ladder only within that ladder's share of the factor.
+    """
+    span = runs.ladder[TOP] / runs.ladder[LOW]
+    close = factor ** min(log(span, _SPAN), 1) if pro_rata else factor
     pairs = [(a, b) for a, b in permutations(range(len(runs.ladder)), 2) if a < b or not at_least]
     directions = {"grows": (LOW, MID, TOP, TOP)} | (
         {} if at_least else {"falls": (TOP, TOP, LOW, MID)}
     )
 
-    def steady(size: int, levels: dict[str, float]) -> list[bool]:
-        # Two bounds make a ratio, and the stand-ins have a look of their own.
-        bounds = _bounds(runs, size, WRONG_HOLDS / (2 * (LOOKS + 1)), levels).values()
-        return [all(q[b].high <= factor * q[a].low < inf for a, b in pairs) for q in bounds]
+    # Two bounds make a ratio, and the stand-ins have a look of their own.
+    risk = WRONG_HOLDS / (2 * (LOOKS + 1))
+
+    def steady(size: int, levels: dict[str, float], within: float = close) -> list[bool]:
+        bounds = _bounds(runs, size, risk, levels).values()
+        return [all(q[b].high <= within * q[a].low < inf for a, b in pairs) for q in bounds]
+
+    def moves_a_little(size: int) -> bool:
+        """Whether it is likely to be too much to hold, and is surely too little to fail."""
+        bounds = _bounds(runs, size, 0.1).values()
+        beyond = any(q[b].low > close * q[a].high for q in bounds for a, b in pairs)
+        return beyond and all(steady(size, LEVELS, factor))
 
     def success(names: Iterable[str]) -> Outcome:
         if not at_least and np.mean(runs.at(TOP, runs.count(TOP))[:, 0] == 0) > 0.9:
             return Verdict.UNDECIDED, "it is exactly 0, so it has no exact rate: pass at_least=True"
         moves = "grow by less than" if at_least else "stay within"
-        return Verdict.HOLDS, f"its {' and '.join(names)} {moves} a factor {factor:g}"
+        return Verdict.HOLDS, f"its {' and '.join(names)} {moves} a factor {close:.3g}"
 
     def decide() -> Outcome:
         # Out of regime, an error that falls too fast can even make a wrong rate look flat.
@@ -76,6 +92,11 @@ def keeps_size(
         for size in looks(512, most):
             if all(steady(size, LEVELS)):
                 return success(LEVELS)
+            if moves_a_little(size):
+                reason = (
+                    f"it moves by a factor between {close:.3g} and {factor:g}: spread the ladder"
+                )
+                return open_question(reason, regime, LOW)
             for name, q in _bounds(runs, size, _fails_risk(runs)).items():
                 if q[TOP].low == inf:
                     return failure(f"its {name} is infinite", runs, regime, LOW)
@@ -91,16 +112,15 @@ def keeps_size(
         has_atoms = len(np.unique(runs.at(TOP, most)[:, 0])) < 0.99 * most
         if has_atoms and len(names) == len(LEVELS):
             return success(names)
-        reason = f"it moves by about the factor {factor:g} allowed: start the ladder higher"
+        reason = f"it moves by about the factor {close:.3g} allowed: start the ladder higher"
         return open_question(reason, regime, LOW)
 
-    exponent = log(factor) / log(runs.ladder[TOP] / runs.ladder[LOW])
     return conclude(
         check,
         decide(),
         runs,
         statistic=statistic,
-        detectable=f"an exponent off by {exponent:.2g}",
+        detectable=f"an exponent off by {log(close, span):.2g}",
         **spread(runs),
     )
 
