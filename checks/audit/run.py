@@ -19,7 +19,7 @@ from rootn.checks.engine.budget import current
 from rootn.checks.engine.experiment import checked_jobs, checked_ladder
 from rootn.checks.engine.seeds import stream_for
 from rootn.checks.path.experiment import PathExperiment, Plan, estimator_name, planned
-from rootn.checks.path.tolerance import ROWS_LADDER, piloted
+from rootn.checks.path.pilot import ROWS_LADDER, piloted
 from rootn.checks.rules.stopping import stoppable
 from rootn.designs import Design
 from rootn.errors import NoLimit

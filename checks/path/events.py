@@ -7,9 +7,9 @@ import numpy as np
 
 from rootn.arguments import Array, Mask, number
 from rootn.checks import rules
-from rootn.checks.path.experiment import Options, set_up
+from rootn.checks.path.experiment import Options, set_up_for_law
+from rootn.checks.path.pilot import first_rung
 from rootn.checks.path.regime import limit_regime
-from rootn.checks.path.tolerance import lowered
 from rootn.checks.rules.probability import usual_tolerance
 from rootn.checks.rules.stopping import stoppable
 from rootn.designs import Design
@@ -32,10 +32,10 @@ def check_path_probability(
     `event` takes paths u_n = √n(β̂_n − β) of shape (R, T, p), at rising t or on a grid of 17
     over an interval, and gives R booleans. A null coordinate at zero is exactly 0.
     """
+    experiment = set_up_for_law(design, **options)
     probability = number("probability", probability, 0, 1, closed=True)
     width = usual_tolerance(probability) if tolerance is None else tolerance
     width = number("tolerance", width, 0, 1)
-    experiment = lowered(set_up(design, **options), width, options.get("n") is None)
 
     def happens(sample: Sample) -> Array:
         u = experiment.fit(sample, experiment.points(17)[None])
@@ -53,5 +53,6 @@ def check_path_probability(
         probability,
         tolerance=width,
         regime=limit_regime(experiment),
+        first=first_rung(experiment, width, options.get("n") is None),
     )
     return experiment.described(evidence)

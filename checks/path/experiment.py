@@ -15,6 +15,7 @@ from rootn.checks.engine.seeds import Stream, stream_for
 from rootn.checks.path.defaults import (
     default_ladder,
     default_t,
+    has_short_ladder,
     rounding,
     sign_sizes,
     stretch,
@@ -279,6 +280,14 @@ def set_up(design: Design, on_rows: bool = False, /, **options: Unpack[Options])
         solver.require(loss, options["penalty"], population.design.constant)
     searched = loss is None or is_searched(loss, penalty.scaled(10**6)[0])
     return planned(population, penalty, law, options, searched, on_rows, solver)
+
+
+def set_up_for_law(design: Design, **options: Unpack[Options]) -> PathExperiment:
+    """A law takes many replications, and needs only its two upper rungs to be in regime."""
+    experiment = set_up(design, **options)
+    if options.get("n") is None and has_short_ladder(experiment.population):
+        return replace(experiment, ladder=tuple(n // 4 for n in experiment.ladder))
+    return experiment
 
 
 def planned(

@@ -6,11 +6,11 @@ import numpy as np
 
 from rootn.arguments import Array, number
 from rootn.checks import rules
-from rootn.checks.path.experiment import Options, set_up
+from rootn.checks.path.experiment import Options, set_up_for_law
 from rootn.checks.path.limit import claimed_limit
 from rootn.checks.path.pictures import with_marginals
+from rootn.checks.path.pilot import first_rung
 from rootn.checks.path.regime import limit_regime
-from rootn.checks.path.tolerance import lowered
 from rootn.checks.path.weight import with_limit
 from rootn.checks.rules.law import TOLERANCE
 from rootn.checks.rules.stopping import stoppable
@@ -36,8 +36,8 @@ def check_path_law(
     Each must be within a KS distance `tolerance` of its law under `limit.sample`. This is far
     less sensitive than `check_path_limit`, but assumes nothing of how the limit arises.
     """
+    experiment = set_up_for_law(design, **options)
     tolerance = number("tolerance", tolerance, 0, 1)
-    experiment = lowered(set_up(design, **options), tolerance, options.get("n") is None)
     law, limit = experiment.law, claimed_limit(experiment, limit)
     t, rng = experiment.points(_GRID), experiment.stream.child("limit").generator()
 
@@ -58,6 +58,7 @@ def check_path_law(
         [rules.Reference.from_draws(k, v, scales[k]) for k, v in zip(scales, draws.T, strict=True)],
         tolerance=tolerance,
         regime=limit_regime(experiment),
+        first=first_rung(experiment, tolerance, options.get("n") is None),
     )
     evidence = with_marginals(experiment, evidence, t, claimed)
     evidence = with_limit(experiment, evidence, limit)

@@ -9,13 +9,13 @@ from scipy.special import chdtrc, ndtr
 
 from rootn.arguments import instance, number
 from rootn.checks import rules
-from rootn.checks.engine.experiment import LOW, Replications
+from rootn.checks.engine.experiment import LOW, TOP, Replications
 from rootn.checks.path.coupling import ERROR, LOWER, UPPER, coupling
 from rootn.checks.path.experiment import Options, PathExperiment, set_up
 from rootn.checks.path.pictures import with_coupling
+from rootn.checks.path.pilot import piloted
 from rootn.checks.path.regime import limit_regime, score_regime
 from rootn.checks.path.shape import continuity
-from rootn.checks.path.tolerance import piloted
 from rootn.checks.path.weight import with_limit
 from rootn.checks.rules.law import TOLERANCE
 from rootn.checks.rules.stopping import stoppable
@@ -199,7 +199,8 @@ def normal_score(experiment: PathExperiment) -> Evidence:
         runs,
         [rules.Reference(name, ndtr, 1.0) for name in directions],
         regime=score_regime(experiment),
-        climb=not cheap,
+        # A sum of independent terms comes no further from normal as it grows.
+        first=TOP if cheap else LOW,
     )
 
 

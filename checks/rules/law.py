@@ -9,7 +9,7 @@ from math import inf
 import numpy as np
 
 from rootn.arguments import Array
-from rootn.checks.engine.experiment import MID, Replications
+from rootn.checks.engine.experiment import MID, TOP, Replications
 from rootn.checks.rules.base import (
     FAILS_RISK,
     HOLDS_RISK,
@@ -86,15 +86,14 @@ def converges_in_law(
     tolerance: float = TOLERANCE,
     regime: Regime | None = None,
     most: int = 16_384,
-    climb: bool = False,
+    first: int = TOP,
 ) -> Evidence:
     """Judge whether every statistic is within `tolerance` of its reference.
 
-    With `climb`, the lowest rung that is close enough will do. That suits a sum of independent
-    terms, which comes no further from normal as it grows.
+    Any rung from the `first` on may show that it holds. Only the top one can fail it.
     """
     top = len(runs.ladder) - 1
-    rungs = range(0 if climb else top, top + 1)
+    rungs = range(len(runs.ladder))[first:]
     draws = min(reference.draws for reference in references)
 
     def margin(size: int, risk: float) -> float:

@@ -1,6 +1,7 @@
 """The rule for a distance that should tend to 0 in probability."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -73,6 +74,10 @@ def vanishes(
         )
         return _all_above(from_top_and_stuck, (_RARER / (1 + _RARER), 0.5))
 
+    @cache
+    def persists() -> bool:
+        return all(_above(stuck_pairs(rung), 0.5) or recurs(rung) for rung in lower_rungs(regime))
+
     looked: list[int] = []
 
     def at_rounding() -> bool:
@@ -81,12 +86,12 @@ def vanishes(
         return bool(STUCK * min(lower) <= top <= rounding / (1 - STUCK))
 
     def decide() -> Outcome:
-        lower = lower_rungs(regime)
         for size in *_GLANCES, *sizes:
             looked.append(size)
             over = runs.at(TOP, size) > tolerance
             seen = f"{over[:, 0].sum()} of {size} distances at the top rung exceed {tolerance:g}"
-            if proportion(over[:, 0], HOLDS_RISK).low > allowed and regime and regime(MID):
+            cannot_hold = proportion(over[:, 0], HOLDS_RISK).low > allowed
+            if cannot_hold and regime and regime(MID):
                 return open_question(seen, regime, MID)
             if size not in sizes:
                 continue
@@ -95,15 +100,16 @@ def vanishes(
                     trend = "at rounding error" if at_rounding() else "shrinking"
                     return Verdict.HOLDS, f"{seen}, and they are {trend}"
                 return open_question(f"{seen}, but they are not seen to shrink", regime, MID)
-            if proportion(over[:, 0], FAILS_RISK / 2).low > allowed:
-                if all(_above(stuck_pairs(rung), 0.5) or recurs(rung) for rung in lower):
-                    return failure(f"{seen}, and they are not shrinking", runs, regime, MID)
+            if cannot_hold and not persists():
                 return open_question(f"{seen}, but may still shrink: raise n", regime, MID)
+            if proportion(over[:, 0], FAILS_RISK / 2).low > allowed:
+                return failure(f"{seen}, and they are not shrinking", runs, regime, MID)
             if not over[:, 0].any() and proportion(over[:, -1], FAILS_RISK).low > allowed:
                 reason = f"{seen}, but the bound between grid points does: shorten the interval"
                 return open_question(reason, regime, MID)
         too_many = (runs.at(TOP, size)[:, 0] > tolerance for size in rare_sizes)
-        if over[:, 0].mean() > allowed and all(map(recurs, lower)) and _above(too_many, allowed):
+        recurring = over[:, 0].mean() > allowed and all(map(recurs, lower_rungs(regime)))
+        if recurring and _above(too_many, allowed):
             return failure(f"{seen}, and those are not getting rarer", runs, regime, MID)
         reason = f"{seen}, too near the {allowed:.0%} allowed to tell: raise n"
         return open_question(reason, regime, MID)

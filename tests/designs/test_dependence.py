@@ -148,7 +148,8 @@ def test_strong_dependence_at_small_n_is_undecided(design, loss, excuse):
 
 def test_the_default_ladder_tells_the_rate():
     design = designs.linear([1, 0], dependence=Serial(0.5))
-    assert rootn.check_path_rate(design, **LASSO)
+    evidence = rootn.check_path_rate(design, **LASSO)
+    assert (evidence.verdict, evidence.detectable) == ("holds", "an exponent off by 0.073")
     assert rootn.check_path_rate(design, rate=0.25, **LASSO).verdict is Verdict.FAILS
 
 

@@ -261,3 +261,34 @@ def test_values_do_not_depend_on_the_order_of_looks():
     first.at(0, 16), first.at(-1, 100), first.at(-1, 700)
     np.testing.assert_array_equal(first.at(-1, 3000), second.at(-1, 3000))
     assert not np.isin(first.at(0, 64), first.at(-1, 3000)).any()
+
+
+@pytest.mark.parametrize(
+    ("power", "verdict"), [(0, "holds"), (0.1, "undecided"), (-0.1, "undecided"), (0.25, "fails")]
+)
+def test_a_short_ladder_lets_no_larger_error_in_a_rate_through(power, verdict):
+    found = runs(scaled(power), ladder=(1000, 4000, 16_000))
+    assert rules.keeps_size("", found, statistic="", pro_rata=True).verdict == verdict
+
+
+def test_a_distance_that_can_neither_hold_nor_fail_is_given_up_early():
+    def draw(n, size, rng):
+        return np.where(evenly(size // 8, size), 2.0, 0.5) * (1e6 / n) ** 0.5
+
+    found = runs(draw)
+    evidence = rules.vanishes("", found, tolerance=1, allowed=0.05, sizes=EXPENSIVE_SIZES)
+    assert (evidence.verdict, evidence.rungs[-1].replications) == ("undecided", 168)
+
+
+@pytest.mark.parametrize(
+    ("shares", "verdict", "n"),
+    [
+        ((0.9, 0.5, 0.5), "holds", 10_000),
+        ((0.5, 0.6, 0.5), "holds", 1_000_000),
+        ((0.5, 0.6, 0.6), "fails", 1_000_000),
+    ],
+)
+def test_a_probability_may_hold_from_the_first_rung_and_fails_only_on_top(shares, verdict, n):
+    found = runs(lambda n, size, rng: rng.random(size) < shares[LADDER.index(n)])
+    evidence = rules.has_probability("", found, 0.5, regime=lambda rung: "", first=1)
+    assert (evidence.verdict, evidence.rungs[-1].n) == (verdict, n)

@@ -1,24 +1,23 @@
 """The ladder and the tolerance that suit a true limit, as a pilot of its distance shows them."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from rootn.arguments import Array
-from rootn.checks.engine.experiment import MID, TOP
+from rootn.checks.engine.experiment import LOW, MID, TOP
 from rootn.checks.engine.seeds import Stream
 from rootn.checks.path.coupling import LOWER, coupling
 from rootn.checks.path.defaults import has_short_ladder
 from rootn.checks.path.experiment import PathExperiment
 from rootn.checks.path.regime import limit_regime, remainder_rate, signs
-from rootn.checks.rules.base import SHORTEST_STEP
 from rootn.limits.interval import Interval
 from rootn.limits.law import LimitLaw
 
 ROWS_LADDER = 250, 2_500, 25_000
 _FACTORS = 1, 1.4, 2, 2.8, 4, 6, 8, 12, 16
 _ON_ROWS = 0.1, 0.15, 0.25
-_LOW_TOPS = 4_000, 6_400, 9_600, 16_000, 24_000, 40_000, 64_000
 _PILOT, _SCOUTS = 128, 16
 
 
@@ -74,25 +73,25 @@ def piloted(
     return experiment, tolerance or max(finest, met)
 
 
-def lowered(experiment: PathExperiment, tolerance: float, may_move: bool) -> PathExperiment:
-    """The experiment on a cheaper ladder, for a probability that takes thousands of fits.
+def first_rung(experiment: PathExperiment, tolerance: float, may_move: bool) -> int:
+    """The lowest rung on which a law is as good as its limit, for a claim of thousands of fits.
 
-    Only its two upper rungs must be in regime. A distance of twice the `tolerance`, in the worst
-    coordinate and t, moves a probability by well under the tolerance.
+    The coupled distance and the score's skew may each move a probability there by about a third
+    of the `tolerance`. A user's weight or solver may go wrong at any n, which no pilot foresees.
     """
-    sampler, rate = experiment.sampler, remainder_rate(experiment)
-    if not may_move or sampler.constant_cost or sampler.local:
-        return experiment
-    if has_short_ladder(experiment.population):
-        return replace(experiment, ladder=tuple(n // 4 for n in experiment.ladder))
-    n = ROWS_LADDER[MID]
-    median = np.median(_distances(replace(experiment, solver=None), experiment.law, n, _PILOT))
-    for top in _LOW_TOPS:
-        lower = replace(experiment, ladder=(top // SHORTEST_STEP**2, top // SHORTEST_STEP, top))
-        near = median * (n / top) ** rate <= 2 * tolerance
-        if near and top < experiment.ladder[TOP] and not limit_regime(lower)(MID):
-            return lower
-    return experiment
+    population, sampler, ladder = experiment.population, experiment.sampler, experiment.ladder
+    foreseen = may_move and not (experiment.weight or experiment.solver)
+    if not foreseen or sampler.constant_cost or sampler.local or has_short_ladder(population):
+        return TOP
+    n, rate, regime = ROWS_LADDER[MID], remainder_rate(experiment), limit_regime(experiment)
+    median = np.median(_distances(experiment, experiment.law, n, _PILOT))
+    skew = partial(population.mean.lindeberg, population.target, population.score_covariance)
+
+    def is_near(rung: int) -> bool:
+        size = ladder[rung]
+        return max(median * (n / size) ** rate / 2, skew(size) / 4) <= tolerance
+
+    return next((rung for rung in (LOW, MID) if is_near(rung) and not regime(rung)), TOP)
 
 
 def _distances(experiment: PathExperiment, limit: LimitLaw, n: int, size: int) -> Array:
