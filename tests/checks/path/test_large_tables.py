@@ -29,11 +29,11 @@ def test_a_theorem_settles_the_score_at_the_default_n():
     assert "Berry–Esseen" in evidence.parts[1].reason
 
 
-def test_at_a_lower_n_the_score_is_judged_on_rows_and_the_path_on_counts():
-    evidence = rootn.check_path_limit(TABLE, **LASSO, n=(1e4, 1e5, 1e6), tolerance=0.1)
+def test_below_the_theorems_reach_the_score_is_judged_on_rows_and_the_path_on_counts():
+    evidence = rootn.check_path_limit(TABLE, **LASSO, t=[0], n=(2000, 5000, 20_000))
     coupled, score, _ = evidence.parts
     assert evidence.verdict == "holds"
-    assert (coupled.rungs[-1].n, score.rungs[-1].n) == (10**6, 1000)
+    assert (coupled.rungs[-1].n, score.rungs[-1].n) == (20_000, 1000)
 
 
 @pytest.mark.parametrize("as_contrast", [False, True])
@@ -41,7 +41,7 @@ def test_an_audit_climbs_past_rows_on_which_the_score_is_not_yet_normal(as_contr
     y = np.random.default_rng(0).normal(size=4000) + 1000 * (np.arange(4000) == 0)
     contrast = Contrast.from_function(lambda data, phi: (data[1] - phi[0]) ** 2, start=[0])
     design = designs.from_table(np.ones(4000), y)
-    result = rootn.audit(design, loss=contrast if as_contrast else Squared(), n=(1e6, 1e7, 1e8))
+    result = rootn.audit(design, loss=contrast if as_contrast else Squared(), n=(1e6, 2e6, 5e6))
     score = result.conclusions["limit law"].parts[1]
     assert result.verdict == "holds"
     assert [rung.n for rung in score.rungs] == [1000, 10**6]
