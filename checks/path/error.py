@@ -12,6 +12,7 @@ from rootn.checks import rules
 from rootn.checks.engine.experiment import Replications
 from rootn.checks.path.experiment import Options, PathExperiment, set_up
 from rootn.checks.path.pictures import with_paths
+from rootn.checks.path.pilot import in_regime
 from rootn.checks.path.regime import error_regime
 from rootn.checks.path.weight import with_bias
 from rootn.checks.rules.quantiles import FACTOR
@@ -54,13 +55,14 @@ def check_path_rate(
     less than a factor of 100, the factor allowed is cut in proportion.
     """
     experiment, rate = set_up(design, **options), number("rate", rate)
+    experiment = in_regime(experiment, error_regime, may_move := options.get("n") is None)
     evidence = has_rate(
         sup_errors(experiment),
         error_regime(experiment),
         rate,
         factor=number("tolerance", tolerance, 1),
         at_least=at_least,
-        pro_rata=options.get("n") is None,
+        pro_rata=may_move,
     )
     # Below the noise's own rate, only the bias can keep the error at its size.
     allowed = [Trend.SETTLES, Trend.SWINGS] + [Trend.VANISHES] * (at_least or rate >= 0.5)

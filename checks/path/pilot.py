@@ -1,5 +1,6 @@
 """The ladder and the tolerance that suit a true limit, as a pilot of its distance shows them."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -12,12 +13,14 @@ from rootn.checks.path.coupling import LOWER, coupling
 from rootn.checks.path.defaults import has_short_ladder
 from rootn.checks.path.experiment import PathExperiment
 from rootn.checks.path.regime import limit_regime, remainder_rate, signs
+from rootn.checks.rules import Regime
 from rootn.limits.interval import Interval
 from rootn.limits.law import LimitLaw
 
 ROWS_LADDER = 250, 2_500, 25_000
 _FACTORS = 1, 1.4, 2, 2.8, 4, 6, 8, 12, 16
 _ON_ROWS = 0.1, 0.15, 0.25
+_HIGHER_STARTS = 2_000, 3_000, 4_500, 7_000, 10_000
 _PILOT, _SCOUTS = 128, 16
 
 
@@ -92,6 +95,20 @@ def first_rung(experiment: PathExperiment, tolerance: float, may_move: bool) -> 
         return max(median * (n / size) ** rate / 2, skew(size) / 4) <= tolerance
 
     return next((rung for rung in (LOW, MID) if is_near(rung) and not regime(rung)), TOP)
+
+
+def in_regime(
+    experiment: PathExperiment, regime_of: Callable[[PathExperiment], Regime], may_move: bool
+) -> PathExperiment:
+    """The experiment on a ladder that starts in regime, as a rate needs, if one is affordable."""
+    if not may_move or not regime_of(experiment)(LOW):
+        return experiment
+    for low in _HIGHER_STARTS:
+        higher = replace(experiment, ladder=(low, 5 * low, 25 * low))
+        in_reach = low > experiment.ladder[LOW] and 25 * low <= experiment.sampler.largest_n
+        if in_reach and not regime_of(higher)(LOW):
+            return higher
+    return experiment
 
 
 def _distances(experiment: PathExperiment, limit: LimitLaw, n: int, size: int) -> Array:

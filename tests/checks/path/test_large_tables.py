@@ -30,7 +30,7 @@ def test_a_theorem_settles_the_score_at_the_default_n():
 
 
 def test_below_the_theorems_reach_the_score_is_judged_on_rows_and_the_path_on_counts():
-    evidence = rootn.check_path_limit(TABLE, **LASSO, t=[0], n=(2000, 5000, 20_000))
+    evidence = rootn.check_path_limit(TABLE, **LASSO, t=[0], n=(2e3, 5e3, 2e4), tolerance=0.1)
     coupled, score, _ = evidence.parts
     assert evidence.verdict == "holds"
     assert (coupled.rungs[-1].n, score.rungs[-1].n) == (20_000, 1000)

@@ -54,3 +54,15 @@ def test_the_top_rung_alone_judges_the_users_own_ladder_or_weight():
     assert first(design, Huber(), 0.05) == 10_000
     assert first(design, Huber(), 0.05, may_move=False) == 100_000
     assert first(design, Huber(), 0.05, weight=lambda n: n**-0.5) == 100_000
+
+
+def test_a_rate_starts_where_a_faint_signal_keeps_its_sign():
+    def check(beta, rate):
+        design = designs.linear([beta], noise=stats.logistic())
+        return rootn.check_path_rate(design, rate=rate, loss=Huber(), penalty=L1(), t=[1])
+
+    true = check(0.3, 0.5)
+    assert (true.verdict, true.detectable) == ("holds", "an exponent off by 0.073")
+    assert true.rungs[0].n > 1000
+    assert check(0.3, 0.3).verdict == "fails"
+    assert "keep its sign" in check(0.01, 0.5).reason
