@@ -58,11 +58,11 @@ def test_the_top_rung_alone_judges_the_users_own_ladder_or_weight():
 
 def test_a_rate_starts_where_a_faint_signal_keeps_its_sign():
     def check(beta, rate):
-        design = designs.linear([beta], noise=stats.logistic())
-        return rootn.check_path_rate(design, rate=rate, loss=Huber(), penalty=L1(), t=[1])
+        design = designs.location(beta, noise=stats.uniform(-2, 4))
+        return rootn.check_path_rate(design, rate=rate, loss=Squared(), penalty=L1())
 
-    true = check(0.3, 0.5)
+    true = check(0.4, 0.5)
     assert (true.verdict, true.detectable) == ("holds", "an exponent off by 0.073")
     assert true.rungs[0].n > 1000
-    assert check(0.3, 0.3).verdict == "fails"
+    assert check(0.4, 0.3).verdict == "fails"
     assert "keep its sign" in check(0.01, 0.5).reason
