@@ -8,9 +8,7 @@ import numpy as np
 from rootn.arguments import Array, Mask, number
 from rootn.checks import rules
 from rootn.checks.path.experiment import Options, set_up_for_law
-from rootn.checks.path.pilot import first_rung
 from rootn.checks.path.regime import limit_regime
-from rootn.checks.rules.probability import usual_tolerance
 from rootn.checks.rules.stopping import stoppable
 from rootn.designs import Design
 from rootn.designs.samplers import Sample
@@ -33,9 +31,6 @@ def check_path_probability(
     over an interval, and gives R booleans. A null coordinate at zero is exactly 0.
     """
     experiment = set_up_for_law(design, **options)
-    probability = number("probability", probability, 0, 1, closed=True)
-    width = usual_tolerance(probability) if tolerance is None else tolerance
-    width = number("tolerance", width, 0, 1)
 
     def happens(sample: Sample) -> Array:
         u = experiment.fit(sample, experiment.points(17)[None])
@@ -50,9 +45,8 @@ def check_path_probability(
     evidence = rules.has_probability(
         "probability",
         experiment.replicate("event", happens),
-        probability,
-        tolerance=width,
+        number("probability", probability, 0, 1, closed=True),
+        tolerance=None if tolerance is None else number("tolerance", tolerance, 0, 1),
         regime=limit_regime(experiment),
-        first=first_rung(experiment, width, options.get("n") is None),
     )
     return experiment.described(evidence)

@@ -58,7 +58,7 @@ def check_path_law(
         [rules.Reference.from_draws(k, v, scales[k]) for k, v in zip(scales, draws.T, strict=True)],
         tolerance=tolerance,
         regime=limit_regime(experiment),
-        first=first_rung(experiment, tolerance, options.get("n") is None),
+        first=first_rung(experiment, limit, tolerance, options.get("n") is None),
     )
     evidence = with_marginals(experiment, evidence, t, claimed)
     evidence = with_limit(experiment, evidence, limit)

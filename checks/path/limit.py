@@ -11,6 +11,7 @@ from rootn.arguments import instance, number
 from rootn.checks import rules
 from rootn.checks.engine.experiment import LOW, TOP, Replications
 from rootn.checks.path.coupling import ERROR, LOWER, UPPER, coupling
+from rootn.checks.path.defaults import has_short_ladder
 from rootn.checks.path.experiment import Options, PathExperiment, set_up
 from rootn.checks.path.pictures import with_coupling
 from rootn.checks.path.pilot import piloted
@@ -68,12 +69,19 @@ def check_path_limit(
 def check_path_remainder(design: Design, *, rate: float, **options: Unpack[Options]) -> Evidence:
     """Check that the coupled distance of `check_path_limit` is of exact order n^-rate."""
     experiment, rate = set_up(design, **options), number("rate", rate)
+    may_move, population = options.get("n") is None, experiment.population
+    # At the foot of a short ladder, higher terms can pass for another rate. A sampled Γ bears no
+    # larger n.
+    higher = tuple(4 * n for n in experiment.ladder)
+    exact = has_short_ladder(population) and not population.target_noise.any()
+    if may_move and exact and higher[TOP] <= experiment.sampler.largest_n:
+        experiment = replace(experiment, ladder=higher)
     runs = experiment.replicate("coupling", coupling(experiment, experiment.law).figures)
     evidence = rules.keeps_size(
         f"coupled distance of order n^-{rate:.3g}",
         runs.view(lambda figures: figures[:, LOWER]).times(rate),
         statistic=f"n^{rate:.3g} × distance, sd",
-        pro_rata=options.get("n") is None,
+        pro_rata=may_move,
         regime=limit_regime(experiment, coupled=True),
     )
     return experiment.described(evidence)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from rootn.checks.path.defaults import has_short_ladder
 from rootn.checks.path.experiment import PathExperiment
 from rootn.checks.path.regime import limit_regime, remainder_rate, signs
 from rootn.checks.rules import Regime
+from rootn.estimators import Penalty
 from rootn.limits.interval import Interval
 from rootn.limits.law import LimitLaw
 
@@ -21,7 +21,7 @@ ROWS_LADDER = 250, 2_500, 25_000
 _FACTORS = 1, 1.4, 2, 2.8, 4, 6, 8, 12, 16
 _ON_ROWS = 0.1, 0.15, 0.25
 _HIGHER_STARTS = 2_000, 3_000, 4_500, 7_000, 10_000
-_PILOT, _SCOUTS = 128, 16
+_PILOT = 128
 
 
 def piloted(
@@ -42,7 +42,7 @@ def piloted(
         return experiment, tolerance
 
     n = min(ROWS_LADDER[MID], experiment.ladder[MID])
-    distances = _distances(replace(experiment, solver=None), experiment.law, n, _PILOT)
+    distances = _distances(experiment, n)
     # A pilot cannot see the tail. With many columns the distances bunch, and it is shorter, but on
     # an interval the bound between points then needs the room.
     median, high = np.quantile(np.nan_to_num(distances, posinf=0), [0.5, 0.9])
@@ -52,10 +52,6 @@ def piloted(
     def likely(ladder: tuple[int, ...]) -> float:
         return float(max(tail * (n / ladder[TOP]) ** rate, 2.1 * experiment.path_error))
 
-    def looks_true(size: int) -> bool:
-        seen = np.median(_distances(experiment, limit, size, _SCOUTS))
-        return bool(seen <= 1.25 * median * (n / size) ** rate)
-
     if may_move:
         loss = experiment.population.loss
         most = 4 if experiment.searched or not loss or loss.measured else 16
@@ -64,37 +60,32 @@ def piloted(
         enough = [rungs for rungs in ladders if likely(rungs) < (tolerance or _ON_ROWS[-1])]
         if not enough and rate < 0.5 and has_short_ladder(experiment.population):
             enough = ladders  # No n in reach would do, so look cheaply for a gross error.
-        ladder = (enough or ladders[-1:])[0]
         # A wrong limit can fail only where every β_j keeps its sign.
-        telling = [
-            rungs for rungs in enough if not signs(experiment, experiment.likely, rungs[MID])
-        ]
-        if telling and telling[0] != ladder and not looks_true(ladder[TOP]):
-            ladder = telling[0]
-        experiment = replace(experiment, ladder=ladder)
+        if _is_in_doubt(experiment, limit):
+            kept = (k for k in enough if not signs(experiment, experiment.likely, k[MID]))
+            enough = list(kept) or enough
+        experiment = replace(experiment, ladder=(enough or ladders[-1:])[0])
     met = next((size for size in _ON_ROWS if likely(experiment.ladder) < size), _ON_ROWS[-1])
     return experiment, tolerance or max(finest, met)
 
 
-def first_rung(experiment: PathExperiment, tolerance: float, may_move: bool) -> int:
-    """The lowest rung on which a law is as good as its limit, for a claim of thousands of fits.
+def first_rung(
+    experiment: PathExperiment, limit: LimitLaw, tolerance: float, may_move: bool
+) -> int:
+    """The rung from which the path's law may hold, since that takes thousands of fits.
 
-    The coupled distance and the score's skew may each move a probability there by about a third
-    of the `tolerance`. A user's weight or solver may go wrong at any n, which no pilot foresees.
+    A wrong limit may match the law at a small n, so only the theorems' own gets the middle rung.
+    It is tried if the coupled distance and the score's skew leave it a good chance.
     """
-    population, sampler, ladder = experiment.population, experiment.sampler, experiment.ladder
-    foreseen = may_move and not (experiment.weight or experiment.solver)
-    if not foreseen or sampler.constant_cost or sampler.local or has_short_ladder(population):
+    population, sampler, size = experiment.population, experiment.sampler, experiment.ladder[MID]
+    on_rows = not (sampler.constant_cost or sampler.local or has_short_ladder(population))
+    if not (may_move and on_rows) or _is_in_doubt(experiment, limit):
         return TOP
-    n, rate, regime = ROWS_LADDER[MID], remainder_rate(experiment), limit_regime(experiment)
-    median = np.median(_distances(experiment, experiment.law, n, _PILOT))
-    skew = partial(population.mean.lindeberg, population.target, population.score_covariance)
-
-    def is_near(rung: int) -> bool:
-        size = ladder[rung]
-        return max(median * (n / size) ** rate / 2, skew(size) / 4) <= tolerance
-
-    return next((rung for rung in (LOW, MID) if is_near(rung) and not regime(rung)), TOP)
+    n = ROWS_LADDER[MID]
+    distance = np.median(_distances(experiment, n)) * (n / size) ** remainder_rate(experiment)
+    skew = population.mean.lindeberg(population.target, population.score_covariance, size)
+    is_near = max(distance / 2, skew / 4) <= tolerance and not limit_regime(experiment)(MID)
+    return MID if is_near else TOP
 
 
 def in_regime(
@@ -111,7 +102,18 @@ def in_regime(
     return experiment
 
 
-def _distances(experiment: PathExperiment, limit: LimitLaw, n: int, size: int) -> Array:
-    """At three values of t, on samples that no verdict rests on."""
-    pilot = replace(experiment, t=experiment.points(3), stream=Stream(0), ladder=(n,))
-    return pilot.replicate("pilot", coupling(pilot, limit).figures).at(0, size)[:, LOWER]
+def _is_in_doubt(experiment: PathExperiment, limit: LimitLaw) -> bool:
+    """Whether the limit, the weight, the solver or the penalty is the user's."""
+
+    def is_ours(penalty: Penalty) -> bool:
+        ours = type(penalty).__module__.startswith("rootn.estimators.penalties.")
+        return ours and all(map(is_ours, penalty.parts))
+
+    given = limit is not experiment.law or experiment.weight or experiment.solver
+    return bool(given or not is_ours(experiment.penalty))
+
+
+def _distances(experiment: PathExperiment, n: int) -> Array:
+    """Of exact fits from the design's own limit, at three values of t."""
+    exact = replace(experiment, t=experiment.points(3), solver=None, stream=Stream(0), ladder=(n,))
+    return exact.replicate("pilot", coupling(exact, exact.law).figures).at(0, _PILOT)[:, LOWER]

@@ -6,9 +6,7 @@ import numpy as np
 
 from rootn.arguments import Array, number
 from rootn.checks import rules
-from rootn.checks.engine.experiment import TOP
 from rootn.checks.path.experiment import Options, PathExperiment, set_up
-from rootn.checks.path.pilot import first_rung
 from rootn.checks.path.regime import limit_regime
 from rootn.checks.rules.stopping import stoppable
 from rootn.designs import Design
@@ -28,13 +26,11 @@ def check_path_continuity(
     design: Design, *, tolerance: float = JUMP, **options: Unpack[Options]
 ) -> Evidence:
     """Check that the chance of a jump of u_n beyond `tolerance` sd, in the interval, tends to 0."""
-    experiment, size = _on_interval(design, options), number("tolerance", tolerance)
-    # A path that stays within a third of a jump of its limit shows that limit's jumps.
-    first = first_rung(experiment, size / 6, options.get("n") is None)
-    return experiment.described(continuity(experiment, size, first))
+    experiment = _on_interval(design, options)
+    return experiment.described(continuity(experiment, number("tolerance", tolerance)))
 
 
-def continuity(experiment: PathExperiment, size: float = JUMP, first: int = TOP) -> Evidence:
+def continuity(experiment: PathExperiment, size: float = JUMP) -> Evidence:
     def jumps(sample: Sample) -> Array:
         largest = _largest_step(experiment, sample, size)
         return np.where(np.isnan(largest), np.nan, largest > size)
@@ -46,7 +42,6 @@ def continuity(experiment: PathExperiment, size: float = JUMP, first: int = TOP)
         statistic=f"P(jump > {size:g} sd)",
         regime=limit_regime(experiment),
         most=4096,
-        first=first,
     )
 
 

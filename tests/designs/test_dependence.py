@@ -153,6 +153,13 @@ def test_the_default_ladder_tells_the_rate():
     assert rootn.check_path_rate(design, rate=0.25, **LASSO).verdict is Verdict.FAILS
 
 
+def test_a_remainder_starts_higher_and_is_told_as_closely_as_a_rate():
+    design = designs.linear([1], dependence=Serial(0.5))
+    evidence = rootn.check_path_remainder(design, rate=1.5, **LASSO)
+    assert (evidence.verdict, evidence.detectable) == ("fails", "an exponent off by 0.073")
+    assert evidence.rungs[0].n == 4000
+
+
 def test_a_wrong_penalty_fails():
     design = designs.linear([2, 0], dependence=Clusters(5, 0.5))
     limit = rootn.limit_law(design, **LASSO).replace(penalty_scale=1.15)

@@ -11,28 +11,41 @@ from rootn.checks.path.regime import limit_regime
 from rootn.estimators import L1, Huber, Logistic, Squared
 
 HUBER = {"loss": Huber(), "penalty": L1()}
+UNIFORM = stats.uniform(-1.7, 3.4)
 
 
-def test_a_limit_climbs_to_where_signs_are_kept_only_if_it_looks_wrong():
-    experiment = set_up(designs.linear([1, 0, 0.15]), **HUBER)
+class Lasso(L1):
+    pass
 
-    def excuse(scale):
-        limit = experiment.law.replace(penalty_scale=scale)
+
+def test_a_limit_climbs_to_where_signs_are_kept_only_if_part_of_it_is_the_users():
+    def excuse(scale=None, **options):
+        experiment = set_up(designs.linear([1, 0, 0.15]), **HUBER | options)
+        limit = experiment.law.replace(penalty_scale=scale) if scale else experiment.law
         return limit_regime(piloted(experiment, limit, None, True)[0])(-2)
 
-    assert "keep its sign" in excuse(1)
-    assert excuse(1.04) == excuse(0.9) == ""
+    assert "keep its sign" in excuse()
+    assert excuse(1.01) == excuse(penalty=Lasso()) == excuse(weight=lambda n: n**-0.5) == ""
 
 
-def test_continuity_holds_on_a_lower_rung():
-    evidence = rootn.check_path_continuity(designs.linear([2]), **HUBER)
-    assert evidence.verdict == "holds"
-    assert evidence.rungs[-1].n < 100_000
+def test_a_wrong_penalty_on_a_null_fails_beside_a_faint_signal():
+    design, lasso = designs.linear([1, 0, 0.15], noise=UNIFORM), HUBER | {"loss": Squared()}
+    law = rootn.limit_law(design, **lasso)
+    wrong = law.replace(penalty_scale=10, drift=law.drift / 10)
+    assert rootn.check_path_limit(design, limit=wrong, **lasso).verdict == "fails"
 
 
-def first(design, loss, tolerance, may_move=True, **options):
+def test_the_theorems_own_law_holds_on_the_middle_rung():
+    evidence = rootn.check_path_law(
+        designs.location(1, noise=UNIFORM), loss=Squared(), penalty=L1(), t=[1]
+    )
+    assert (evidence.verdict, evidence.rungs[-1].n) == ("holds", 10_000)
+
+
+def first(design, loss, tolerance, may_move=True, scale=None, **options):
     experiment = set_up(design, loss=loss, penalty=L1(), **options)
-    return experiment.ladder[first_rung(experiment, tolerance, may_move)]
+    limit = experiment.law.replace(penalty_scale=scale) if scale else experiment.law
+    return experiment.ladder[first_rung(experiment, limit, tolerance, may_move)]
 
 
 @pytest.mark.parametrize(
@@ -49,10 +62,11 @@ def test_the_top_rung_alone_decides_where_a_smaller_n_would_mislead(design, loss
     assert first(design, loss, tolerance, t=t) == 100_000
 
 
-def test_the_top_rung_alone_judges_the_users_own_ladder_or_weight():
+def test_the_top_rung_alone_judges_the_users_own_ladder_limit_or_weight():
     design = designs.linear([2, 0])
     assert first(design, Huber(), 0.05) == 10_000
     assert first(design, Huber(), 0.05, may_move=False) == 100_000
+    assert first(design, Huber(), 0.05, scale=1.01) == 100_000
     assert first(design, Huber(), 0.05, weight=lambda n: n**-0.5) == 100_000
 
 

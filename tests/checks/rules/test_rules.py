@@ -278,17 +278,3 @@ def test_a_distance_that_can_neither_hold_nor_fail_is_given_up_early():
     found = runs(draw)
     evidence = rules.vanishes("", found, tolerance=1, allowed=0.05, sizes=EXPENSIVE_SIZES)
     assert (evidence.verdict, evidence.rungs[-1].replications) == ("undecided", 168)
-
-
-@pytest.mark.parametrize(
-    ("shares", "verdict", "n"),
-    [
-        ((0.9, 0.5, 0.5), "holds", 10_000),
-        ((0.5, 0.6, 0.5), "holds", 1_000_000),
-        ((0.5, 0.6, 0.6), "fails", 1_000_000),
-    ],
-)
-def test_a_probability_may_hold_from_the_first_rung_and_fails_only_on_top(shares, verdict, n):
-    found = runs(lambda n, size, rng: rng.random(size) < shares[LADDER.index(n)])
-    evidence = rules.has_probability("", found, 0.5, regime=lambda rung: "", first=1)
-    assert (evidence.verdict, evidence.rungs[-1].n) == (verdict, n)
