@@ -97,6 +97,11 @@ OTHERS = {
         "path(linear(atoms=128), 'check_path_probability', t=[0],"
         " event=lambda u: u[:, 0, 0] > 0, probability=0.5)"
     ),
+    "on rows: Huber law": Case("path(linear(3), 'check_path_law', Huber())"),
+    "on rows: Huber rate": Case("path(linear(3), 'check_path_rate', Huber())"),
+    "on rows: logistic rate": Case("path(glm(3), 'check_path_rate', Logistic())"),
+    "on rows: Huber consistency": Case("path(linear(3), 'check_path_consistency', Huber())"),
+    "on rows: Huber continuity": Case("path(linear(3), 'check_path_continuity', Huber())"),
     "limit_law, p = 5": Case("path(linear(), 'limit_law')"),
     "limit_law, p = 50": Case("path(linear(50), 'limit_law')"),
     "10,000 limit paths": Case("limit_draws(10_000)"),
