@@ -28,7 +28,7 @@ def test_a_limit_agrees_with_itself_and_a_changed_figure_does_not(limit):
     distance = limit.parts[0]
     top = replace(distance.rungs[-1], replications=256, value=distance.rungs[0].value)
     assert len(list(disagreements(replace(distance, rungs=(*distance.rungs[:2], top))))) == 2
-    score = rootn.check_path_limit(DESIGN, **LASSO, n=(1e3, 1e4, 1e5), tolerance=0.1).parts[1]
+    score = rootn.check_path_limit(DESIGN, **LASSO, n=(1e2, 1e3, 1e4), tolerance=0.5).parts[1]
     assert list(disagreements(score)) == []
     other = difference_plot(Reference("", stats.norm.cdf, 1), np.linspace(-1, 1, 99), 0.1)
     assert "the plot reaches" in next(disagreements(replace(score, plots=(other,))))

@@ -2,6 +2,7 @@
 
 import _thread
 import gc
+import signal
 import threading
 
 import numpy as np
@@ -22,14 +23,16 @@ class Quartic(Loss):
 
 
 @pytest.fixture
-def no_collector():
-    """Its own callbacks can swallow an interrupt."""
+def interruptible():
+    """A background job inherits an ignored SIGINT, and the collector's callbacks can swallow it."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     gc.disable()
     yield
+    signal.signal(signal.SIGINT, before)
     gc.enable()
 
 
-def test_ctrl_c_is_never_lost_between_the_kernel_and_the_loss(no_collector):
+def test_ctrl_c_is_never_lost_between_the_kernel_and_the_loss(interruptible):
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(500, 60)), rng.normal(size=500)
 
