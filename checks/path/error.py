@@ -21,7 +21,7 @@ from rootn.designs import Design
 from rootn.designs.samplers import Sample
 from rootn.estimators.data import Moments
 from rootn.estimators.functions.trend import Trend
-from rootn.evidence import Evidence
+from rootn.evidence import Evidence, Verdict
 
 _SURE_REPLICATIONS = 256
 
@@ -51,8 +51,8 @@ def check_path_rate(
 ) -> Evidence:
     """Check that n^rate · sup over t of |β̂_n(t) − β| stays within a factor `tolerance`.
 
-    With `at_least`, it may shrink: the error is then O_P(n^-rate). Where the default ladder spans
-    less than a factor of 100, the factor allowed is cut in proportion.
+    With `at_least`, it may shrink: the error is then O_P(n^-rate). For any rate but the theorems'
+    own, the factor is cut in proportion where the default ladder spans less than 100.
     """
     experiment, rate = set_up(design, **options), number("rate", rate)
     experiment = in_regime(experiment, error_regime, may_move := options.get("n") is None)
@@ -62,11 +62,16 @@ def check_path_rate(
         rate,
         factor=number("tolerance", tolerance, 1),
         at_least=at_least,
-        pro_rata=may_move,
+        pro_rata=may_move and (rate != 0.5 or experiment.weight is not None),
     )
     # Below the noise's own rate, only the bias can keep the error at its size.
     allowed = [Trend.SETTLES, Trend.SWINGS] + [Trend.VANISHES] * (at_least or rate >= 0.5)
     evidence = with_bias(experiment, evidence, rate, allowed)
+    law = experiment.law
+    free = np.flatnonzero(law.active | ~law.penalised)
+    if evidence and rate > 0.5 and len(free) and not law.cone:
+        reason = f"whatever the weight, noise leaves β[{law.labels[free[0]]}] off by order n^-0.5"
+        evidence = replace(evidence, verdict=Verdict.FAILS, reason=reason)
     return experiment.described(evidence, **{"sup over t": experiment.coverage})
 
 

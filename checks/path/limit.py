@@ -15,7 +15,7 @@ from rootn.checks.path.defaults import has_short_ladder
 from rootn.checks.path.experiment import Options, PathExperiment, set_up
 from rootn.checks.path.pictures import with_coupling
 from rootn.checks.path.pilot import piloted
-from rootn.checks.path.regime import limit_regime, score_regime
+from rootn.checks.path.regime import limit_regime, remainder_rate, score_regime
 from rootn.checks.path.shape import continuity
 from rootn.checks.path.weight import with_limit
 from rootn.checks.rules.law import TOLERANCE
@@ -69,19 +69,20 @@ def check_path_limit(
 def check_path_remainder(design: Design, *, rate: float, **options: Unpack[Options]) -> Evidence:
     """Check that the coupled distance of `check_path_limit` is of exact order n^-rate."""
     experiment, rate = set_up(design, **options), number("rate", rate)
-    may_move, population = options.get("n") is None, experiment.population
-    # At the foot of a short ladder, higher terms can pass for another rate. A sampled Γ bears no
-    # larger n.
+    strict = options.get("n") is None and not np.isclose(rate, remainder_rate(experiment))
+    population = experiment.population
+    # At the foot of a short ladder, higher terms can make an unexpected rate look right. A sampled
+    # Γ bears no larger n.
     higher = tuple(4 * n for n in experiment.ladder)
     exact = has_short_ladder(population) and not population.target_noise.any()
-    if may_move and exact and higher[TOP] <= experiment.sampler.largest_n:
+    if strict and exact and higher[TOP] <= experiment.sampler.largest_n:
         experiment = replace(experiment, ladder=higher)
     runs = experiment.replicate("coupling", coupling(experiment, experiment.law).figures)
     evidence = rules.keeps_size(
         f"coupled distance of order n^-{rate:.3g}",
         runs.view(lambda figures: figures[:, LOWER]).times(rate),
         statistic=f"n^{rate:.3g} × distance, sd",
-        pro_rata=may_move,
+        pro_rata=strict,
         regime=limit_regime(experiment, coupled=True),
     )
     return experiment.described(evidence)

@@ -148,12 +148,12 @@ def test_strong_dependence_at_small_n_is_undecided(design, loss, excuse):
 
 def test_the_default_ladder_tells_the_rate():
     design = designs.linear([1, 0], dependence=Serial(0.5))
-    evidence = rootn.check_path_rate(design, **LASSO)
-    assert (evidence.verdict, evidence.detectable) == ("holds", "an exponent off by 0.073")
-    assert rootn.check_path_rate(design, rate=0.25, **LASSO).verdict is Verdict.FAILS
+    assert rootn.check_path_rate(design, **LASSO)
+    wrong = rootn.check_path_rate(design, rate=0.25, **LASSO)
+    assert (wrong.verdict, wrong.detectable) == ("fails", "an exponent off by 0.073")
 
 
-def test_a_remainder_starts_higher_and_is_told_as_closely_as_a_rate():
+def test_an_unexpected_remainder_starts_higher_and_is_told_as_closely_as_a_rate():
     design = designs.linear([1], dependence=Serial(0.5))
     evidence = rootn.check_path_remainder(design, rate=1.5, **LASSO)
     assert (evidence.verdict, evidence.detectable) == ("fails", "an exponent off by 0.073")

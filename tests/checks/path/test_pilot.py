@@ -76,7 +76,16 @@ def test_a_rate_starts_where_a_faint_signal_keeps_its_sign():
         return rootn.check_path_rate(design, rate=rate, loss=Squared(), penalty=L1())
 
     true = check(0.4, 0.5)
-    assert (true.verdict, true.detectable) == ("holds", "an exponent off by 0.073")
+    assert true.verdict == "holds"
     assert true.rungs[0].n > 1000
-    assert check(0.4, 0.3).verdict == "fails"
+    false = check(0.4, 0.3)
+    assert (false.verdict, false.detectable) == ("fails", "an exponent off by 0.073")
     assert "keep its sign" in check(0.01, 0.5).reason
+
+
+def test_a_fading_bias_does_not_pass_for_a_rate_beyond_the_noises():
+    design = designs.linear([1, 0, -2, 0, 0.5], correlation=0.5, noise=UNIFORM)
+    lasso = {"loss": Squared(), "penalty": L1(), "weight": lambda n: n**-0.6}
+    evidence = rootn.check_path_rate(design, rate=0.6, **lasso)
+    assert evidence.verdict == "fails"
+    assert "noise leaves β[0] off" in evidence.reason
