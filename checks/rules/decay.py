@@ -262,9 +262,9 @@ def keeps_its_size(
         entry = min(index % certified.shape[1], errors.width - 1)
         subject = errors.name(entry) if sign > 0 else "the error"
         seen = f"{subject}, scaled, moves as n^{sign * now.value[index]:+.2g}"
-        if moves.shrinking[which].any():
+        if moves.plainly_shrinking[which].any():
             return unsettled(f"{seen}, but ever more slowly", 100)
-        if not moves.stuck[index]:
+        if moves.shrinking[which].any() or not moves.stuck[index]:
             return None
         if n := ladder.above(4):
             there = slope(top, n, 4 * _SCOUTS, sign)

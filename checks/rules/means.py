@@ -146,7 +146,8 @@ class _Judge:
         if self.size >= 1024 and any(which.any() for _, which in large):
             found = self.trend(large, 2 ** int(math.log2(self.size / 4)))
             dear = any(w.needs() > 16_384 for w, which in large if which.any())
-            if found.shrinking.any() and (outside or (dear and self.ladder.above(1))):
+            falling = found.plainly_shrinking if outside else found.shrinking
+            if falling.any() and (outside or (dear and self.ladder.above(1))):
                 return self.shrinking(found)
             # What is measured and stuck can never hold, and may be too small ever to fail.
             small = all((w.distance + 3 * w.found.error < 2).all() for w in wagers)
@@ -200,9 +201,10 @@ class _Judge:
             found = self.trend(large, size)
             # After so many fits, one that still seems to fall will not be shown to be stuck.
             falls = size >= 65_536 and (found.smaller & (found.decay > DECAYS[0])).all()
-            if falls or found.shrinking.any():
+            if falls or found.plainly_shrinking.any():
                 return self.shrinking(found)
-            if found.stuck[worst := self.furthest(large, size)]:
+            # A mere hint of shrinking bars `fails`, until more fits bear it out or not.
+            if not found.shrinking.any() and found.stuck[worst := self.furthest(large, size)]:
                 if n := self.scouted():
                     return unsettled(
                         f"{seen}, but it is smaller at n = {n:.3g}", n / self.sizes[TOP]

@@ -26,6 +26,8 @@ class Trend(NamedTuple):
     """For each discrepancy. `ruled_out` is the slowest decay that it cannot have."""
 
     shrinking: Mask
+    #: By a margin that chance does not give, among many scores and looks.
+    plainly_shrinking: Mask
     #: Smaller than at some lower rung, which is enough for one inside the tolerance.
     smaller: Mask
     stuck: Mask
@@ -67,12 +69,13 @@ def trend(sizes: Sequence[Measured], ladder: Sequence[int], effort: Array | floa
     # Near a constant, each fall is a small part of the one before. Under a logarithm it is not.
     before = (low.value - mid.value) * math.log(last) / math.log(max(whole / last, SHORTEST_STEP))
     lasting = (before > 0) & (mid.value - top.value > whole**-0.1 * before)
-    shrinking = (by_mid < -3.3) | (lasting & (excess(mid, 1) < -3.3))
+    shrinking, plainly = ((by_mid < -z) | (lasting & (excess(mid, 1) < -z)) for z in (3.3, 5))
     stuck = (by_mid > -2) & (flat | (late <= DECAYS[0]) | (levelling & (effort >= 0.5)))
     stuck &= ~shrinking
     smaller = ~stuck & (shrinking | (by_low < -3))
     quickening = mid.value - top.value - before > np.hypot(top.error, 2 * mid.error)
-    return Trend(shrinking, smaller, stuck, excess(mid, 1) > 3.3, overall, decay, quickening)
+    growing = excess(mid, 1) > 3.3
+    return Trend(shrinking, plainly, smaller, stuck, growing, overall, decay, quickening)
 
 
 def modal_share(rows: Array) -> Array:

@@ -53,7 +53,6 @@ def zero_as_if(design: Design, variance: float) -> Evidence:
         tolerance=0.03,
         n=(60, 120, 480),
         batch=256,
-        replications=16_384,
     )
 
 

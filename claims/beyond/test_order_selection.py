@@ -49,7 +49,6 @@ def picks_true_order(design: Design, cost: float) -> Evidence:
         tolerance=0.025,
         n=(100, 200, 800),
         batch=256,
-        replications=16_384,
     )
 
 
