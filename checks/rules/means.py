@@ -200,7 +200,7 @@ class _Judge:
         for size in _doubling(min(most, 2**18)):
             found = self.trend(large, size)
             # After so many fits, one that still seems to fall will not be shown to be stuck.
-            falls = size >= 65_536 and (found.smaller & (found.decay > DECAYS[0])).all()
+            falls = size >= 65_536 and (found.smaller & (found.decay.value > DECAYS[0])).all()
             if falls or found.plainly_shrinking.any():
                 return self.shrinking(found)
             # A mere hint of shrinking bars `fails`, until more fits bear it out or not.
@@ -230,12 +230,16 @@ class _Judge:
 
     def shrinking(self, found: Trend) -> Outcome:
         worst, which = self.worst(), found.shrinking | found.smaller
-        decay = float(np.nan_to_num(found.decay[which]).clip(0.04, 1).min())
-        higher = (3 * worst.distance.max()) ** (1 / decay)
-        if found.quickening[which].any():
+        # The slowest of many decays is slow by chance, so take the one that is measured best.
+        decays, errors = np.nan_to_num(found.decay.value[which]), found.decay.error[which]
+        best = np.nan_to_num(errors, nan=np.inf).argmin()
+        decay, slower = np.fmax(decays[best] - np.array([0, errors[best]]), 0.04).clip(max=1)
+        likely, higher = (3 * worst.distance.max()) ** (1 / np.array([decay, slower]))
+        # A power's ladder also serves a fall that quickens, so a hint counts only if there is none.
+        if (found.quickening[which] > (4 if likely < _HOPELESS else 1)).any():
             return unsettled(f"{worst.seen()}, but it shrinks ever faster", min(higher, 100))
         reason = f"{worst.seen()}, but it shrinks, about as n^-{decay:.2g}"
-        if higher < _HOPELESS:
+        if likely < _HOPELESS:
             return unsettled(reason, higher)
         # Climbing would only cost time.
         needs = f"{higher_ladder(self.sizes, higher)}, though at this pace none would let it hold"

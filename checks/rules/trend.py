@@ -34,9 +34,9 @@ class Trend(NamedTuple):
     growing: Mask
     ruled_out: Array
     #: The exponent of its decay over the last step.
-    decay: Array
-    #: Falling by more at each step, as no power does. Its `decay` then foretells nothing.
-    quickening: Mask
+    decay: Measured
+    #: By how many standard errors its last fall exceeds the one before, as that of no power does.
+    quickening: Array
 
 
 def trend(sizes: Sequence[Measured], ladder: Sequence[int], effort: Array | float) -> Trend:
@@ -64,7 +64,8 @@ def trend(sizes: Sequence[Measured], ladder: Sequence[int], effort: Array | floa
     # A remainder may inflate the low rung. Then the fall must be levelling off, as no power does.
     with np.errstate(all="ignore"):
         share = np.clip(top.value / low.value, 0, 1) ** (math.log(last) / math.log(whole))
-        decay = np.log(mid.value / top.value) / math.log(last)
+        fall = np.log(mid.value / top.value), np.hypot(mid.error / mid.value, top.error / top.value)
+        decay = Measured(*np.divide(fall, math.log(last)))
     levelling = (excess(mid, share) > 3) & (late <= 0.125) & (excess(mid, last**-0.01) > -2)
     # Near a constant, each fall is a small part of the one before. Under a logarithm it is not.
     before = (low.value - mid.value) * math.log(last) / math.log(max(whole / last, SHORTEST_STEP))
@@ -73,7 +74,7 @@ def trend(sizes: Sequence[Measured], ladder: Sequence[int], effort: Array | floa
     stuck = (by_mid > -2) & (flat | (late <= DECAYS[0]) | (levelling & (effort >= 0.5)))
     stuck &= ~shrinking
     smaller = ~stuck & (shrinking | (by_low < -3))
-    quickening = mid.value - top.value - before > np.hypot(top.error, 2 * mid.error)
+    quickening = (mid.value - top.value - before) / (np.hypot(top.error, 2 * mid.error) + 1e-12)
     growing = excess(mid, 1) > 3.3
     return Trend(shrinking, plainly, smaller, stuck, growing, overall, decay, quickening)
 

@@ -66,12 +66,15 @@ def test_the_ladder_in_the_evidence_gives_the_same_figures():
     assert check(n=ladder).tables == climbed.tables
 
 
-def test_the_ladder_that_undecided_names_decides_it():
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize(("bias", "decay"), [(3, 0.75), (5, 0.8), (10, 1)])
+def test_the_ladder_that_undecided_names_decides_it(bias, decay, seed):
     def check(n):
         def sample(n, rng, size):
-            return rng.standard_normal(size) / n**0.5 + 3 * n**-0.75
+            return rng.standard_normal(size) / n**0.5 + bias * n**-decay
 
-        return rootn.check_limit(lambda x: x, sample, 0, limit=stats.norm, batch=4096, n=n)
+        options = {"limit": stats.norm, "batch": 4096, "n": n, "seed": seed}
+        return rootn.check_limit(lambda x: x, sample, 0, **options)
 
     needs = check(SIZES).facts["needs"]
     assert check(ast.literal_eval(needs.partition("n=")[2])).verdict == "holds"
