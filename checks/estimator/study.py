@@ -258,6 +258,7 @@ class Study:
         """The evidence on all `rules`, on as high a ladder as they need and can afford."""
         share = WRONG_FAILS / len(rules)
         parts: list[Evidence] = []
+        higher: list[float] = []
 
         def climb() -> None:
             if self._climbs:
@@ -274,12 +275,13 @@ class Study:
                 failed = any(part.verdict is Verdict.FAILS for part in found)
                 cut_short = parts and self.budget.spent and not failed
                 parts[:] = list(map(_with_earlier, found, parts)) if cut_short else found
+                higher[:] = [f.higher for f in findings]
                 if failed or not (any(f.climb for f in findings) and self.ladder.climb()):
                     return
 
         with budget.watched(check, self.budget):
             self.budget.attempt(climb)
-        evidence = _together(check, parts) if rules[1:] else next(iter(parts), None)
+        evidence = _together(check, parts, higher) if rules[1:] else next(iter(parts), None)
         evidence = stopped(check, self.budget) if evidence is None else evidence
         facts = evidence.facts | ({"ladder": f"n={self.ladder.sizes}"} if self._climbs else {})
         return replace(evidence, facts=facts, seed=self.stream.seed, wrong_fails=WRONG_FAILS)
@@ -316,12 +318,12 @@ def _with_earlier(part: Evidence, earlier: Evidence) -> Evidence:
     return replace(earlier, verdict=part.verdict, reason=reason, facts=part.facts)
 
 
-def _together(check: str, parts: Sequence[Evidence]) -> Evidence | None:
-    """With the figures and the remedy of the last part that has the verdict of the whole."""
+def _together(check: str, parts: Sequence[Evidence], higher: Sequence[float]) -> Evidence | None:
+    """With the figures and the remedy of a part that has its verdict, and needs the highest n."""
     if not parts:
         return None
     whole = all_of(check, parts, detectable="; ".join(filter(None, (p.detectable for p in parts))))
-    lead = [part for part in parts if part.verdict is whole.verdict][-1]
+    lead = parts[max((higher[i], i) for i, p in enumerate(parts) if p.verdict is whole.verdict)[1]]
     return replace(
         whole, facts=lead.facts, rungs=lead.rungs, statistic=lead.statistic, band=lead.band
     )

@@ -15,7 +15,16 @@ from rootn.checks.rules.base import WRONG_HOLDS
 from rootn.checks.rules.bounds import ranks
 from rootn.checks.rules.scores import Measured
 from rootn.checks.rules.stopping import drawn
-from rootn.checks.rules.trend import Finding, Outcome, dissolving, facts, refuted, trend, unsettled
+from rootn.checks.rules.trend import (
+    Finding,
+    Outcome,
+    dissolving,
+    facts,
+    is_smaller,
+    refuted,
+    trend,
+    unsettled,
+)
 from rootn.evidence import Evidence, Verdict
 
 FALLING, FACTOR = 0.75, 1.4
@@ -103,7 +112,7 @@ class _Errors:
             notes=runs.notes(),
             **fields,  # type: ignore[arg-type]
         )
-        return Finding(evidence, bool(outcome.higher))
+        return Finding(evidence, outcome.higher)
 
 
 def _measured(bounds: Array) -> Measured:
@@ -266,10 +275,9 @@ def keeps_its_size(
             return unsettled(f"{seen}, but ever more slowly", 100)
         if moves.shrinking[which].any() or not moves.stuck[index]:
             return None
-        if n := ladder.above(4):
-            there = slope(top, n, 4 * _SCOUTS, sign)
-            if there.value[index] + 3 * there.error[index] < 0.8 * now.value[index]:
-                return unsettled(f"{seen}, but more slowly up to n = {n:.3g}", n / top)
+        n = ladder.above(4)
+        if n and is_smaller(now.at(index), lambda scouts: slope(top, n, scouts, sign).at(index)):
+            return unsettled(f"{seen}, but more slowly up to n = {n:.3g}", n / top)
         return errors.refutation(seen, entry, moves.ruled_out[index], size)
 
     def wrong(size: int) -> Outcome | None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import takewhile
 
 import numpy as np
@@ -16,11 +17,13 @@ from rootn.checks.rules.base import WRONG_HOLDS
 from rootn.checks.rules.scores import Learner, Measured, Scores, Source
 from rootn.checks.rules.trend import (
     DECAYS,
+    SCOUTS,
     Finding,
     Outcome,
     Trend,
     facts,
     higher_ladder,
+    is_smaller,
     refuted,
     trend,
     unsettled,
@@ -30,7 +33,6 @@ from rootn.evidence import Evidence, Rung, Table, Verdict
 
 #: The most fits at one rung, and the most numbers kept of them.
 MOST_FITS, _MOST_CELLS = 2**21, 2**26
-_SCOUTS = 256
 #: No ladder climbs this many times higher.
 _HOPELESS = 1e12
 #: A share of fits with no value that can move no mean by much.
@@ -109,7 +111,7 @@ class _Judge:
                 detectable="; ".join(errors),
                 tables=(Table("Precision reached", header, tuple(w.row() for w in wagers)),),
             )
-        return Finding(evidence, bool(outcome.higher))
+        return Finding(evidence, outcome.higher)
 
     def decide(self) -> Outcome:
         width = self.top.rows(64).shape[1]
@@ -235,15 +237,18 @@ class _Judge:
         best = np.nan_to_num(errors, nan=np.inf).argmin()
         decay, slower = np.fmax(decays[best] - np.array([0, errors[best]]), 0.04).clip(max=1)
         likely, higher = (3 * worst.distance.max()) ** (1 / np.array([decay, slower]))
-        # A power's ladder also serves a fall that quickens, so a hint counts only if there is none.
-        if (found.quickening[which] > (4 if likely < _HOPELESS else 1)).any():
+        # Among many, one seems to quicken by chance, which counts only as the last hope.
+        quickening = found.quickening[which]
+        if quickening[best] or (likely >= _HOPELESS and quickening.any()):
             return unsettled(f"{worst.seen()}, but it shrinks ever faster", min(higher, 100))
         reason = f"{worst.seen()}, but it shrinks, about as n^-{decay:.2g}"
         if likely < _HOPELESS:
             return unsettled(reason, higher)
+        if found.slackening[which][best]:
+            return unsettled(f"{worst.seen()}, but it shrinks ever more slowly", 100)
         # Climbing would only cost time.
         needs = f"{higher_ladder(self.sizes, higher)}, though at this pace none would let it hold"
-        return Outcome(Verdict.UNDECIDED, reason, needs)
+        return Outcome(Verdict.UNDECIDED, reason, needs, math.inf)
 
     def stopped(self, allowed: budget.Budget) -> Outcome:
         reached = f"{allowed.reason} after {self.fits.count(TOP):,} replications at the top rung"
@@ -271,8 +276,8 @@ class _Judge:
         return Measured(*np.hstack(parts))
 
     def trend(self, chosen: Sequence[tuple[Wagers, Mask]], size: int) -> Trend:
-        # The top is dearest, and has its fits already.
-        sizes = {LOW: size, MID: size, TOP: size // 2}
+        # The top is dearest, and has its fits already. So may a rung that was once the top.
+        sizes = {rung: max(size, self.fits.count(rung)) for rung in (LOW, MID)} | {TOP: size // 2}
         found = [self.sized(chosen, self.sizes[rung], fits) for rung, fits in sizes.items()]
         error = np.hypot(found[TOP].error, found[LOW].error) / math.sqrt(2)
         # Under a tight tolerance, the fits that a usual one would take are patience enough.
@@ -301,9 +306,8 @@ class _Judge:
             return None
         worst = self.worst()
         chosen = [(worst, worst.excess == worst.excess.max())]
-        here, there = self.sized(chosen, self.sizes[TOP], 0), self.sized(chosen, n, _SCOUTS)
-        margin = 3.3 * np.hypot(here.error, there.error)
-        return n if (there.value + margin < 0.9 * here.value).any() or self.returning(n) else None
+        smaller = is_smaller(self.sized(chosen, self.sizes[TOP], 0), partial(self.sized, chosen, n))
+        return n if smaller or self.returning(n) else None
 
     def returning(self, n: int | None = None) -> bool:
         """Whether estimates that are far from the claim come nearer, at the top or else at n."""
@@ -314,11 +318,11 @@ class _Judge:
             batches = np.split(self.statement.source(n).rows(size), 16)
             return np.array([remote(batch) for batch in batches]).clip(0, 1e100)
 
-        if not np.median(distances(n or self.sizes[TOP], _SCOUTS), axis=0).any():
+        if not np.median(distances(n or self.sizes[TOP], SCOUTS[0]), axis=0).any():
             return False
         size = min(1024, self.most or 1024) // 16 * 16
         earlier = distances(self.sizes[TOP if n else MID], size)
-        later = distances(n, _SCOUTS) if n else distances(self.sizes[TOP], size)
+        later = distances(n, SCOUTS[0]) if n else distances(self.sizes[TOP], size)
         error = np.sqrt((earlier.var(axis=0, ddof=1) + later.var(axis=0, ddof=1)) / 16)
         fall = earlier.mean(axis=0) - later.mean(axis=0) - 0.05
         return bool(((fall > 4 * error) & (np.median(later, axis=0) > 0)).any())

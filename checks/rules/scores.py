@@ -150,6 +150,9 @@ class Measured(NamedTuple):
     value: Array
     error: Array
 
+    def at(self, index: int) -> "Measured":
+        return Measured(self.value[index], self.error[index])
+
 
 class Source(NamedTuple):
     """The fits at one n. `plans(fits)` are the ways to a discrepancy, and the first is plain."""

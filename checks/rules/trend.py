@@ -4,7 +4,7 @@ These are estimates with normal margins. Only the discrepancy at the top rung is
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,8 @@ from rootn.evidence import Evidence, Verdict
 DECAYS = np.array([0.04, 0.06, 0.08, 0.125, 0.18, 0.25])
 #: A slower decay than this is taken for none: it is how a constant plus 1/n looks.
 _FLAT = 0.02
+#: Numbers of fits at an n beyond the ladder.
+SCOUTS = (256, 512, 1024, 2048, 4096)
 
 
 class Trend(NamedTuple):
@@ -35,8 +37,10 @@ class Trend(NamedTuple):
     ruled_out: Array
     #: The exponent of its decay over the last step.
     decay: Measured
-    #: By how many standard errors its last fall exceeds the one before, as that of no power does.
-    quickening: Array
+    #: Falling by more at each step, as no power does. Its `decay` then foretells nothing.
+    quickening: Mask
+    #: Falling by a smaller share at each step, as a constant plus a remainder does.
+    slackening: Mask
 
 
 def trend(sizes: Sequence[Measured], ladder: Sequence[int], effort: Array | float) -> Trend:
@@ -74,9 +78,23 @@ def trend(sizes: Sequence[Measured], ladder: Sequence[int], effort: Array | floa
     stuck = (by_mid > -2) & (flat | (late <= DECAYS[0]) | (levelling & (effort >= 0.5)))
     stuck &= ~shrinking
     smaller = ~stuck & (shrinking | (by_low < -3))
-    quickening = (mid.value - top.value - before) / (np.hypot(top.error, 2 * mid.error) + 1e-12)
-    growing = excess(mid, 1) > 3.3
-    return Trend(shrinking, plainly, smaller, stuck, growing, overall, decay, quickening)
+    quickening = mid.value - top.value - before > np.hypot(top.error, 2 * mid.error)
+    growing, slackening = excess(mid, 1) > 3.3, excess(mid, share) > 1.5
+    return Trend(
+        shrinking, plainly, smaller, stuck, growing, overall, decay, quickening, slackening
+    )
+
+
+def is_smaller(here: Measured, there: Callable[[int], Measured]) -> bool:
+    """Whether a discrepancy is smaller at a higher n. Fits go on while it seems so, or may be 0."""
+    ceiling = here.value - np.maximum(0.1 * here.value, 2 * here.error)
+    for size in SCOUTS:
+        value, error = there(size)
+        if np.any(value + 3.3 * error < ceiling):
+            return True
+        if np.all(value > np.maximum(0.75 * here.value, 3.3 * error)):
+            break
+    return False
 
 
 def modal_share(rows: Array) -> Array:
@@ -105,10 +123,14 @@ class Outcome(NamedTuple):
 
 
 class Finding(NamedTuple):
-    """Evidence, and whether a higher ladder could decide it."""
+    """Evidence, and how many times higher a ladder would decide it, if that is what it needs."""
 
     evidence: Evidence
-    climb: bool = False
+    higher: float = 0
+
+    @property
+    def climb(self) -> bool:
+        return 0 < self.higher < math.inf
 
 
 def unsettled(reason: str, higher: float = 10) -> Outcome:

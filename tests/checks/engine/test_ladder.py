@@ -2,6 +2,7 @@
 
 import ast
 
+import numpy as np
 import pytest
 from scipy import stats
 
@@ -78,3 +79,66 @@ def test_the_ladder_that_undecided_names_decides_it(bias, decay, seed):
 
     needs = check(SIZES).facts["needs"]
     assert check(ast.literal_eval(needs.partition("n=")[2])).verdict == "holds"
+
+
+def same(x):
+    return x
+
+
+def shifted(bias):
+    """A sampler of estimates that are `bias(n)` standard deviations too high."""
+    return lambda n, rng, size: (rng.standard_normal(size) + bias(n)) / n**0.5
+
+
+def named_top(evidence):
+    return ast.literal_eval(evidence.facts["needs"].partition("n=")[2])[-1]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_sudden_convergence_is_sent_to_a_ladder_within_reach(seed):
+    sample = shifted(lambda n: np.exp(-n / 2e4))
+    found = rootn.check_limit(same, sample, 0, limit=stats.norm, batch=4096, n=SIZES, seed=seed)
+    assert named_top(found) <= 1e6
+
+
+def test_several_claims_name_the_highest_ladder_that_one_needs():
+    def fit(data):
+        return rootn.Estimate(*data)
+
+    def sample(n, rng, size):
+        return shifted(lambda n: 3 * n**-0.25)(n, rng, size), np.full(size, n**-0.5)
+
+    found = rootn.check_estimator(fit, sample, 0, batch=4096, n=SIZES)
+    tops = [named_top(part) for part in found.parts if part.verdict == "undecided"]
+    assert named_top(found) == max(tops) > min(tops)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_small_discrepancy_that_is_gone_at_an_affordable_n_is_followed_there(seed):
+    def size(late):
+        def rejects(n, rng, size):
+            return rng.random(size) < 0.05 + 0.04 * np.exp(-n / late)
+
+        return rootn.check_size(same, rejects, level=0.05, batch=4096, seed=seed).verdict
+
+    assert size(late=3e6) == "holds"
+    assert size(late=np.inf) == "fails"
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_rate_with_a_large_remainder_is_not_refuted(seed):
+    def sample(n, rng, size):
+        return rng.standard_normal(size) * (n**-0.5 + 100 * n ** (-5 / 6))
+
+    assert rootn.check_rate(same, sample, 0, batch=4096, seed=seed).verdict != "fails"
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_trend_uses_the_fits_of_the_ladders_before(seed):
+    def interval(x):
+        return x - 1.96, x + 1.96
+
+    def sample(n, rng, size):
+        return rng.standard_normal(size) + 8 / np.log(n)
+
+    assert rootn.check_coverage(interval, sample, 0, batch=4096, seed=seed).verdict == "undecided"
