@@ -251,11 +251,11 @@ def keeps_its_size(
         high = errors.bounds(n, size, levels, each)[1]
         return np.asarray(factor * errors.bounds(top, size, levels, each)[0] > high)
 
-    def slope(earlier: int, later: int, size: int, sign: int) -> Measured:
-        """The exponent by which each quantile moves over a step."""
+    def slope(earlier: int, later: int, size: int, sign: int, scouts: int = 0) -> Measured:
+        """The exponent by which each quantile moves over a step, which may end on `scouts` fits."""
         start, end = (
             _measured(np.log(errors.bounds(n, m, levels, _TWO_SD).clip(1 / _FAR)))
-            for n, m in ((earlier, size if later <= top else looks[0]), (later, size))
+            for n, m in ((earlier, size), (later, scouts or size))
         )
         step = math.log(later / earlier)
         # Two steps share the rung between them, which adds to the noise of their difference.
@@ -275,8 +275,9 @@ def keeps_its_size(
             return unsettled(f"{seen}, but ever more slowly", 100)
         if moves.shrinking[which].any() or not moves.stuck[index]:
             return None
-        n = ladder.above(4)
-        if n and is_smaller(now.at(index), lambda scouts: slope(top, n, scouts, sign).at(index)):
+        # The whole ladder gives a slope with half the noise of its last step.
+        n, so_far = ladder.above(4), slope(low, top, size, sign).at(index)
+        if n and is_smaller(so_far, lambda scouts: slope(top, n, size, sign, scouts).at(index)):
             return unsettled(f"{seen}, but more slowly up to n = {n:.3g}", n / top)
         return errors.refutation(seen, entry, moves.ruled_out[index], size)
 

@@ -133,6 +133,19 @@ def test_a_rate_with_a_large_remainder_is_not_refuted(seed):
     assert rootn.check_rate(same, sample, 0, batch=4096, seed=seed).verdict != "fails"
 
 
+def test_a_rate_whose_drift_slows_at_an_affordable_n_is_seldom_refuted():
+    def refuted(scale):
+        def sample(n, rng, size):
+            return rng.standard_normal(size) * scale(n) / n**0.5
+
+        found = [rootn.check_rate(same, sample, 0, batch=4096, seed=seed) for seed in range(40)]
+        return np.mean([evidence.verdict == "fails" for evidence in found])
+
+    # Both drift as about n^0.17 on the first ladder.
+    assert refuted(lambda n: 1 / (1 + 50 * n**-0.25)) < 0.2
+    assert refuted(lambda n: n**0.17) == 1
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_a_trend_uses_the_fits_of_the_ladders_before(seed):
     def interval(x):
